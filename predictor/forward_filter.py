@@ -1,0 +1,25 @@
+"""The hidden Markov model's forward filter: the belief about the class of the trip under way."""
+
+from predictor.arrays import Floats
+
+
+class ForwardFilter:
+    """The transition matrix is counted per trip, so it applies when a trip closes and not at each snippet."""
+
+    def __init__(self, initial: Floats, transition: Floats, emission: Floats) -> None:
+        self._initial, self._transition, self._emission = initial, transition, emission
+        self.prior = initial  # the belief before the trip under way
+        self.belief = initial
+
+    def observe_snippet(self, snippet_class: int) -> None:
+        joint = self.belief * self._emission[:, snippet_class]
+        self.belief = joint / joint.sum()
+
+    def close_trip(self, trip_class: int) -> None:
+        self.prior = self.belief = self._transition[trip_class]
+
+    def ignore_trip(self) -> None:
+        self.belief = self.prior
+
+    def restart(self) -> None:
+        self.prior = self.belief = self._initial

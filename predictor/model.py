@@ -1,0 +1,39 @@
+"""Everything that training learns."""
+
+from dataclasses import dataclass
+
+from predictor.arrays import Floats
+from predictor.classes import Classes
+from predictor.thresholds import Thresholds
+
+MIN_CLASSES = 2
+MAX_CLASSES = 4  # the published frame has four probabilities
+MAX_CALIBRATION_ID = 0xFFFF
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a model was trained on."""
+
+    hours: float
+    shifts: int
+    trips: int
+    snippets: int
+    first_date: str  # ISO 8601 in UTC; empty where the logs have no dates
+    last_date: str
+
+    def __str__(self) -> str:
+        dates = f", {self.first_date} to {self.last_date}" if self.first_date else ""
+        return f"{self.hours:,} h in {self.shifts:,} shifts{dates}: {self.trips:,} trips, {self.snippets:,} snippets"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    thresholds: Thresholds
+    trips: Classes
+    snippets: Classes
+    initial: Floats  # (trip classes,)
+    transition: Floats  # (trip classes, trip classes)
+    emission: Floats  # (trip classes, snippet classes)
+    trained_on: TrainingData
+    calibration_id: int

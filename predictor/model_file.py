@@ -1,0 +1,118 @@
+"""The model as msgpack bytes, validated whole on the way in."""
+
+import zlib
+from dataclasses import asdict, replace
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from predictor.arrays import Floats
+from predictor.classes import Classes
+from predictor.errors import InputError
+from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES, Model, TrainingData
+from predictor.statistics import STATISTICS
+from predictor.thresholds import Thresholds
+
+FORMAT = "tripcast-model"
+VERSION = 1
+MAX_BYTES = 16 * 1024
+_J1939_VALID_VALUES = 0xFB00
+
+
+def to_plain(model: Model) -> dict[str, Any]:
+    """The model as numbers, strings, lists and maps."""
+    return asdict(model, dict_factory=lambda items: {k: _plain(v) for k, v in items})
+
+
+def checksum(model: Model) -> int:
+    return zlib.crc32(msgpack.packb(to_plain(model)))
+
+
+def with_hashed_calibration_id(model: Model) -> Model:
+    return replace(model, calibration_id=checksum(replace(model, calibration_id=0)) % _J1939_VALID_VALUES)
+
+
+def pack(model: Model) -> bytes:
+    file = {"format": FORMAT, "version": VERSION, "checksum": checksum(model), "model": to_plain(model)}
+    return bytes(msgpack.packb(file))
+
+
+def unpack(data: bytes) -> Model:
+    if FORMAT.encode() not in data[:32]:
+        raise InputError("not a tripcast model; `tripcast train` makes one")
+    try:
+        return _model(_checked_content(data))
+    except KeyError as error:
+        raise InputError(f"the model lacks its {error}; copy it again or retrain") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"the model is cut or damaged ({error}); copy it again or retrain") from error
+
+
+def _checked_content(data: bytes) -> Any:
+    # The version comes first: a later format may be larger, or have another checksum.
+    reader = msgpack.Unpacker(max_buffer_size=len(data))
+    reader.feed(data)
+    try:
+        reader.read_map_header()
+        head = {reader.unpack(): reader.unpack() for _ in ("format", "version")}
+    except msgpack.UnpackException as error:
+        raise ValueError("its header is incomplete") from error
+    if head["version"] > VERSION:
+        raise InputError(f"model format {head['version']} is newer than this tripcast's ({VERSION}); upgrade tripcast")
+    _require(head == {"format": FORMAT, "version": VERSION}, "its header is wrong")
+    _require(len(data) <= MAX_BYTES, f"it is larger than {MAX_BYTES} bytes")
+    file = msgpack.unpackb(data)
+    _require(zlib.crc32(msgpack.packb(file["model"])) == file["checksum"], "its checksum is wrong")
+    return file["model"]
+
+
+def _model(plain: Any) -> Model:
+    trips, snippets = _classes("trips", plain["trips"]), _classes("snippets", plain["snippets"])
+    calibration_id = plain["calibration_id"]
+    _require(
+        type(calibration_id) is int and 0 <= calibration_id <= MAX_CALIBRATION_ID,
+        "calibration_id is out of range",
+    )
+    return Model(
+        thresholds=Thresholds(**plain["thresholds"]),
+        trips=trips,
+        snippets=snippets,
+        initial=_distributions(plain, "initial", len(trips)),
+        transition=_distributions(plain, "transition", len(trips), len(trips)),
+        emission=_distributions(plain, "emission", len(trips), len(snippets)),
+        trained_on=TrainingData(**plain["trained_on"]),
+        calibration_id=calibration_id,
+    )
+
+
+def _classes(level: str, plain: Any) -> Classes:
+    features, count = tuple(plain["features"]), len(plain["centroids"])
+    _require(bool(features) and set(features) <= set(STATISTICS), f"the features of {level} are unknown")
+    _require(MIN_CLASSES <= count <= MAX_CLASSES, f"{level} have {count} classes")
+    minimum, maximum = _array(plain, "minimum", len(features)), _array(plain, "maximum", len(features))
+    _require(bool((minimum <= maximum).all()), f"a minimum of {level} is above its maximum")
+    return Classes(features, minimum, maximum, _array(plain, "centroids", count, len(features)))
+
+
+def _array(plain: Any, name: str, *shape: int) -> Floats:
+    values = np.array(plain[name], dtype=np.float64)
+    _require(values.shape == shape, f"{name} has shape {values.shape}, not {shape}")
+    _require(bool(np.isfinite(values).all()), f"{name} has a value that is not finite")
+    return values
+
+
+def _distributions(plain: Any, name: str, *shape: int) -> Floats:
+    values = _array(plain, name, *shape)
+    for number, row in enumerate(np.atleast_2d(values), 1):
+        _require(row.min() > 0 and abs(row.sum() - 1) < 1e-6, f"row {number} of {name} is not positive with sum 1")
+    return values
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray) else value

@@ -1,0 +1,147 @@
+"""Turns speed readings at any rate, from any number of senders, into one sample a second."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from predictor.arrays import Floats, Ints
+from predictor.thresholds import Thresholds
+
+# Samples are integers of J1939's resolution, so their sums do not depend on how the input is split.
+STEPS_PER_KMH = 256
+NO_SPEED = -1
+NO_SENDER = -1
+# A sender is a number whose bits from here up are its rank. A lower rank is better.
+RANK_SHIFT = 16
+
+
+class Readings(NamedTuple):
+    """Speed as it was received, in order of time. NaN marks a moment that has no valid speed."""
+
+    time_s: Floats
+    speed_kmh: Floats
+    sender: Ints
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[tuple[float, float, int]]) -> "Readings":
+        time_s, speed_kmh, sender = np.array(rows, dtype=np.float64).reshape(-1, 3).T
+        return cls(time_s, speed_kmh, sender.astype(np.int32))
+
+
+class Samples(NamedTuple):
+    """Consecutive whole seconds, except that a hole is cut short once it has closed the trip."""
+
+    second: Ints
+    speed: Ints  # in 1/256 km/h, or NO_SPEED
+    sender: Ints  # NO_SENDER where there is no speed
+
+    @property
+    def speed_kmh(self) -> Floats:
+        """NaN where there is no speed."""
+        return np.where(self.speed == NO_SPEED, np.nan, self.speed / STEPS_PER_KMH)
+
+
+class Sampler:
+    def __init__(self, thresholds: Thresholds, first_s: int | None = None) -> None:
+        """Samples begin at `first_s`, by default the first whole second of the readings."""
+        self._thresholds = thresholds
+        self._next_s = first_s
+        self._latest_s = -math.inf
+        self._heard_s: float | None = None
+        self._newest: dict[int, tuple[float, int]] = {}
+        self._sender = NO_SENDER
+
+    def feed(self, readings: Readings, now_s: int | None = None) -> Samples:
+        """The seconds before the last reading; a later reading may still be stamped on that one.
+
+        A live caller passes `now_s` to get that second too, even deep inside a hole.
+        """
+        return self._sample(readings, now_s, live=now_s is not None)
+
+    def finish(self) -> Samples:
+        """The last second of a recording, if its last reading is stamped on one."""
+        last_s = math.floor(self._latest_s) if math.isfinite(self._latest_s) else None
+        return self._sample(Readings.from_rows([]), last_s, live=False)
+
+    def _sample(self, readings: Readings, last_s: int | None, live: bool) -> Samples:
+        time_s, speed_kmh, sender = readings
+        if len(time_s):
+            self._latest_s = float(time_s[-1])
+            settled_s = math.ceil(self._latest_s) - 1
+            last_s = settled_s if last_s is None else max(last_s, settled_s)
+        if last_s is None:
+            return Samples(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+        if self._next_s is None:
+            self._next_s = math.ceil(time_s[0]) if len(time_s) else last_s
+
+        magnitude = np.abs(speed_kmh)
+        valid = magnitude <= self._thresholds.max_speed_kmh
+        time_s, sender = time_s[valid], sender[valid]
+        speed = np.rint(magnitude[valid] * STEPS_PER_KMH).astype(np.int32)
+
+        second = self._seconds(time_s, self._next_s, last_s, live)
+        self._next_s = max(self._next_s, last_s + 1)
+        offers = {}
+        for each in sorted({*self._newest, *_distinct(sender)}):
+            own = sender == each
+            offers[each] = self._offer(each, time_s[own], speed[own], second, last_s)
+        return self._choose(second, offers)
+
+    def _seconds(self, time_s: Floats, first_s: int, last_s: int, live: bool) -> Ints:
+        """`first_s` to `last_s`, without the part of each hole that comes after the trip has closed."""
+        max_age_s = self._thresholds.max_age_s
+        reach_s = max_age_s + self._thresholds.trip_idle_s + 1
+        if self._heard_s is None:
+            self._heard_s = first_s - 1 - max_age_s
+        heard_s = np.concatenate(([self._heard_s], time_s))
+        self._heard_s = float(heard_s[-1])
+        if live and first_s == last_s:
+            return np.array([last_s])
+        holes = np.flatnonzero(np.diff(heard_s) > reach_s)
+        starts = [first_s, *(max(first_s, math.ceil(t)) for t in heard_s[holes + 1])]
+        ends = [min(last_s, math.floor(t) + reach_s) for t in (*heard_s[holes], self._heard_s)]
+        if live and max(first_s, ends[-1] + 1) <= last_s:
+            starts.append(last_s)
+            ends.append(last_s)
+        return np.concatenate([np.arange(a, b + 1, dtype=np.int64) for a, b in zip(starts, ends, strict=True)])
+
+    def _offer(self, sender: int, time_s: Floats, speed: Ints, second: Ints, last_s: int) -> Ints:
+        """What one sender has for each second."""
+        held_s, held = self._newest.pop(sender, (-math.inf, NO_SPEED))
+        time_s, speed = np.concatenate(([held_s], time_s)), np.concatenate(([held], speed))
+        if last_s - time_s[-1] < self._thresholds.max_age_s:
+            self._newest[sender] = float(time_s[-1]), int(speed[-1])
+        newest = time_s[1:].searchsorted(second, side="right")
+        return np.where(second - time_s[newest] <= self._thresholds.max_age_s, speed[newest], NO_SPEED)
+
+    def _choose(self, second: Ints, offers: dict[int, Ints]) -> Samples:
+        """The best rank speaks. Within a rank, the current sender until it has nothing, then the lowest."""
+        speed, sender = np.full((2, len(second)), NO_SPEED, np.int32)
+        if not len(second):
+            return Samples(second, speed, sender)
+        edges = {0, len(second)}
+        for offer in offers.values():
+            edges.update((_changes(offer == NO_SPEED) + 1).tolist())
+        for start, stop in pairwise(sorted(edges)):
+            able = [each for each, offer in offers.items() if offer[start] != NO_SPEED]
+            if not able:
+                self._sender = NO_SENDER
+                continue
+            if self._sender not in able or self._sender >> RANK_SHIFT > able[0] >> RANK_SHIFT:
+                self._sender = able[0]
+            speed[start:stop] = offers[self._sender][start:stop]
+            sender[start:stop] = self._sender
+        return Samples(second, speed, sender)
+
+
+def _changes(values: np.ndarray) -> Ints:
+    """The rows after which the value changes."""
+    changed: Ints = (values[1:] != values[:-1]).nonzero()[0]
+    return changed
+
+
+def _distinct(values: Ints) -> set[int]:
+    return {*values[_changes(values)].tolist(), *values[-1:].tolist()}
