@@ -1,0 +1,1 @@
+"""Reading speed from CAN logs and speed tables."""

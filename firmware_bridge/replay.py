@@ -1,0 +1,64 @@
+"""Runs a recording through the core, and notes for each trip what was published."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from predictor.arrays import Ints
+from predictor.cutter import Segment
+from predictor.estimator import NO_CLASS, Closed, Estimates, Estimator, Method
+from predictor.model import Model
+from predictor.sampler import Samples
+
+
+@dataclass(frozen=True)
+class TripResult:
+    segment: Segment
+    true_class: int
+    snippets: int
+    share_right: float  # of its seconds
+    class_changes: int
+
+
+class TripScorer:
+    """Remembers only when the published class changed, until the trip's own class is known."""
+
+    def __init__(self) -> None:
+        self._runs: list[tuple[int, int]] = []  # (first second, class)
+        self._snippet_starts_s: list[int] = []
+
+    def feed(self, estimates: Estimates) -> list[TripResult]:
+        if len(estimates):
+            published = estimates.trip_class
+            rows = (published != np.concatenate(([self._runs[-1][1] if self._runs else -1], published[:-1]))).nonzero()
+            self._runs += zip(estimates.samples.second[rows].tolist(), published[rows].tolist(), strict=True)
+        return self.close(estimates.trips, estimates.snippets)
+
+    def close(self, trips: list[Closed], snippets: list[Closed]) -> list[TripResult]:
+        self._snippet_starts_s += (snippet.segment.first_s for snippet in snippets)
+        return [self._score(*trip) for trip in trips]
+
+    def _score(self, trip: Segment, true_class: int) -> TripResult:
+        starts_s, classes = np.array(self._runs).T
+        seconds = np.diff(starts_s.clip(trip.first_s, trip.last_s + 1), append=trip.last_s + 1)
+        snippets = sum(trip.first_s <= first_s <= trip.last_s for first_s in self._snippet_starts_s)
+        self._runs = self._runs[starts_s.searchsorted(trip.last_s, "right") - 1 :]
+        self._snippet_starts_s = [first_s for first_s in self._snippet_starts_s if first_s > trip.last_s]
+        share_right = float(seconds[classes == true_class].sum() / trip.duration_s)
+        return TripResult(trip, true_class, snippets, share_right, class_changes(classes[seconds > 0]))
+
+
+def class_changes(published: Ints) -> int:
+    named = published[published != NO_CLASS]
+    return int(np.count_nonzero(named[1:] != named[:-1]))
+
+
+def replay(blocks: Iterable[Samples], model: Model, method: Method, results: list[TripResult]) -> Iterator[Estimates]:
+    """The estimates of one recording. Its trips are added to `results` as they close."""
+    estimator, scorer = Estimator(model, method), TripScorer()
+    for samples in blocks:
+        estimates = estimator.feed(samples)
+        results += scorer.feed(estimates)
+        yield estimates
+    results += scorer.close(*estimator.finish())
