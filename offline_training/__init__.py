@@ -1,0 +1,1 @@
+"""The laptop side: clustering, counting, evaluation, driving cycles and the report."""

@@ -1,0 +1,87 @@
+"""Fits a model to shifts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, islice
+
+import numpy as np
+
+from offline_training.clustering import Clustering, cluster
+from offline_training.counting import Labelled, count_matrices
+from offline_training.settings import Settings
+from offline_training.shifts import Shift, statistics_of, whole_trips
+from offline_training.trip_lengths import layover_advice
+from predictor.errors import InputError
+from predictor.model import Model, TrainingData
+from predictor.model_file import with_hashed_calibration_id
+
+MIN_TRIPS_PER_CLASS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: Model
+    trips: Clustering
+    snippets: Clustering
+
+
+def fit(shifts: Sequence[Shift], settings: Settings) -> Fit:
+    trip_features, snippet_features = settings.feature_names()
+    whole = whole_trips(shifts)
+    _require_trips(len(whole), shifts, settings)
+    trips = cluster(
+        "trips", statistics_of(t.segment for t in whole), trip_features, settings.trip_classes, settings.seed
+    )
+    _require_trips(len(trips.labels), shifts, settings)
+    segments = [snippet for trip in compress(whole, trips.used) for snippet in trip.snippets]
+    if len(segments) < MIN_TRIPS_PER_CLASS * settings.snippet_classes:
+        raise InputError(
+            f"found {len(segments)} snippets, and {settings.snippet_classes} classes need at least "
+            f"{MIN_TRIPS_PER_CLASS * settings.snippet_classes}; add logs, or lower --min-snippet-m"
+        )
+    snippets = cluster("snippets", statistics_of(segments), snippet_features, settings.snippet_classes, settings.seed)
+    initial, transition, emission = count_matrices(
+        _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
+    )
+    days = sorted(shift.day.isoformat() for shift in shifts if shift.day) or [""]
+    hours = round(math.fsum(shift.hours for shift in shifts), 2)
+    trained_on = TrainingData(hours, len(shifts), len(trips.labels), len(snippets.labels), days[0], days[-1])
+    model = Model(settings.thresholds, trips.classes, snippets.classes, initial, transition, emission, trained_on, 0)
+    if settings.calibration_id is None:
+        return Fit(with_hashed_calibration_id(model), trips, snippets)
+    return Fit(replace(model, calibration_id=settings.calibration_id), trips, snippets)
+
+
+def _require_trips(found: int, shifts: Sequence[Shift], settings: Settings) -> None:
+    needed = MIN_TRIPS_PER_CLASS * settings.trip_classes
+    if found >= needed:
+        return
+    hours = sum(shift.hours for shift in shifts)
+    estimate = f" (about {hours * needed / found:.0f} h at this rate)" if found else ""
+    left_out = sum(len(shift.trips) for shift in shifts) - found
+    raise InputError(
+        f"found {found} usable trips in {hours:.1f} h"
+        + (f", besides {left_out} that are partial or spoilt by spikes" if left_out else "")
+        + f", and {settings.trip_classes} classes need at least {needed}{estimate}. "
+        + (layover_advice(shifts, settings.thresholds) or "Add logs of the same route.")
+    )
+
+
+def _labelled(shifts: Sequence[Shift], trips: Clustering, snippets: Clustering) -> Iterator[list[Labelled | None]]:
+    trip_labels, snippet_labels = _labels(trips), _labels(snippets)
+    for shift in shifts:
+        labelled: list[Labelled | None] = []
+        for trip in shift.trips:
+            if trip.segment.partial or (label := next(trip_labels)) < 0:
+                labelled.append(None)
+            else:
+                labelled.append(Labelled(label, [s for s in islice(snippet_labels, len(trip.snippets)) if s >= 0]))
+        yield labelled
+
+
+def _labels(clustering: Clustering) -> Iterator[int]:
+    """For each segment that was offered; -1 if it was left out."""
+    labels = np.full(len(clustering.used), -1)
+    labels[clustering.used] = clustering.labels
+    return map(int, labels)

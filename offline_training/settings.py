@@ -1,0 +1,51 @@
+"""What the user chooses for a training run."""
+
+from dataclasses import dataclass, field
+
+from predictor.errors import InputError
+from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES
+from predictor.statistics import STATISTICS
+from predictor.thresholds import Thresholds
+
+PAPER, PCA = "paper", "pca"
+PAPER_TRIP_FEATURES = ("idle_share", "mean_speed", "mean_running_speed")
+PAPER_SNIPPET_FEATURES = ("accelerating_share", "decelerating_share", "cruising_share")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Features are "paper", "pca", or names of statistics with commas between them."""
+
+    features: str = PAPER
+    snippet_features: str | None = None  # by default "pca" if `features` is, and otherwise "paper"
+    trip_classes: int = 3
+    snippet_classes: int = 3
+    seed: int = 0
+    calibration_id: int | None = None  # by default from the model's hash
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    def __post_init__(self) -> None:
+        for name, value, lowest, highest in (
+            ("the number of trip classes", self.trip_classes, MIN_CLASSES, MAX_CLASSES),
+            ("the number of snippet classes", self.snippet_classes, MIN_CLASSES, MAX_CLASSES),
+            ("the seed", self.seed, 0, 2**32 - 1),
+            ("the calibration id", self.calibration_id or 0, 0, MAX_CALIBRATION_ID),
+        ):
+            if not lowest <= value <= highest:
+                raise InputError(f"{name} is {value}; it must be from {lowest} to {highest}")
+        self.feature_names()
+
+    def feature_names(self) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+        """For trips and for snippets; None where PCA is to choose."""
+        snippet_features = self.snippet_features or (PCA if self.features == PCA else PAPER)
+        return _names(self.features, PAPER_TRIP_FEATURES), _names(snippet_features, PAPER_SNIPPET_FEATURES)
+
+
+def _names(choice: str, paper: tuple[str, ...]) -> tuple[str, ...] | None:
+    if choice in (PAPER, PCA):
+        return paper if choice == PAPER else None
+    names = tuple(dict.fromkeys(name.strip().lower() for name in choice.split(",")))
+    for name in names:
+        if name not in STATISTICS:
+            raise InputError(f"unknown feature '{name}'; give paper, pca, or a list from: {', '.join(STATISTICS)}")
+    return names

@@ -1,0 +1,103 @@
+"""Logs as shifts of trips and snippets: the form in which everything offline sees them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from firmware_bridge.logs.recordings import Findings, read_recordings
+from firmware_bridge.speed_source import InputOptions
+from predictor.arrays import Floats
+from predictor.cutter import Cutter, Event, Kind, Segment
+from predictor.sampler import NO_SPEED, Samples
+from predictor.statistics import Term, statistics
+from predictor.thresholds import Thresholds
+
+# A log's clock outside these years counts from power-on, and gives no date.
+_DATED_S = range(int(datetime(2001, 1, 1, tzinfo=UTC).timestamp()), int(datetime(2100, 1, 1, tzinfo=UTC).timestamp()))
+_BLOCK_S = 1 << 15
+
+
+class Trip(NamedTuple):
+    segment: Segment
+    snippets: list[Segment]
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    name: str
+    samples: Samples
+    trips: list[Trip]  # in order, partial ones included
+
+    @property
+    def day(self) -> date | None:
+        first_s = self.trips[0].segment.first_s
+        return datetime.fromtimestamp(first_s, UTC).date() if first_s in _DATED_S else None
+
+    @property
+    def hours(self) -> float:
+        return int(np.count_nonzero(self.samples.speed != NO_SPEED)) / 3600
+
+    def rows(self, segment: Segment) -> slice:
+        first = int(self.samples.second.searchsorted(segment.first_s))
+        return slice(first, first + segment.duration_s)
+
+
+def read_shifts(
+    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
+) -> list[Shift]:
+    """The shifts that hold a trip, in an order that does not depend on the paths."""
+    shifts = [
+        shift
+        for recording in read_recordings(paths, options, thresholds, findings)
+        for shift in cut_shifts(recording.name, recording.blocks, thresholds)
+    ]
+    return sorted(shifts, key=lambda shift: [trip.segment for trip in shift.trips])
+
+
+def cut_shifts(name: str, blocks: Iterable[Samples], thresholds: Thresholds) -> Iterator[Shift]:
+    if not (parts := list(blocks)):
+        return
+    samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
+    start = 0
+    trips: list[Trip] = []
+    snippets: list[Segment] = []
+    for row, kind, segment in _events(samples, thresholds):
+        if kind is Kind.TRIP_OPENS:
+            snippets = []
+        elif kind is Kind.SNIPPET_CLOSES:
+            snippets.append(segment)
+        elif kind is Kind.TRIP_CLOSES:
+            trips.append(Trip(segment, snippets))
+        elif kind is Kind.SHIFT_ENDS:
+            if trips:
+                yield Shift(name, Samples(*(column[start:row] for column in samples)), trips)
+            start, trips = row, []
+
+
+def in_blocks(samples: Samples) -> Iterator[Samples]:
+    """The core's working memory grows with its block, so long recordings go through it in parts."""
+    for start in range(0, len(samples.second), _BLOCK_S):
+        yield Samples(*(column[start : start + _BLOCK_S] for column in samples))
+
+
+def whole_trips(shifts: Iterable[Shift]) -> list[Trip]:
+    return [trip for shift in shifts for trip in shift.trips if not trip.segment.partial]
+
+
+def statistics_of(segments: Iterable[Segment]) -> Floats:
+    """(segments, 14)"""
+    return statistics(np.array([segment.sums for segment in segments]).reshape(-1, len(Term)))
+
+
+def _events(samples: Samples, thresholds: Thresholds) -> Iterator[Event]:
+    cutter, offset = Cutter(thresholds), 0
+    for block in in_blocks(samples):
+        for row, kind, segment in cutter.feed(block)[1]:
+            yield Event(offset + row, kind, segment)
+        offset += len(block.second)
+    yield from cutter.finish()
+    yield Event(offset, Kind.SHIFT_ENDS)

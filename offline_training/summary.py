@@ -1,0 +1,46 @@
+"""What a training run found, in words. The terminal and the report both show these."""
+
+import numpy as np
+
+from offline_training.fitting import MIN_TRIPS_PER_CLASS
+from offline_training.shifts import whole_trips
+from offline_training.training import Training
+from offline_training.trip_lengths import layover_advice, usual_lengths
+from predictor.statistics import STATISTICS
+
+
+def left_out(training: Training) -> str | None:
+    counts = {
+        "partial trips (cut off while driving)": sum(t.segment.partial for s in training.shifts for t in s.trips),
+        "trips with impossible values (spikes)": int((~training.fit.trips.used).sum()),
+        "snippets with impossible values (spikes)": int((~training.fit.snippets.used).sum()),
+    }
+    parts = [f"{what}: {count:,}" for what, count in counts.items() if count]
+    return f"Left out: {'; '.join(parts)}." if parts else None
+
+
+def class_descriptions(training: Training) -> list[str]:
+    trips, descriptions = training.fit.trips, []
+    for index in range(len(trips.classes)):
+        members = trips.statistics[trips.labels == index]
+        mean = dict(zip(STATISTICS, members.mean(axis=0), strict=True))
+        descriptions.append(
+            f"{len(members):,} trips ({len(members) / len(trips.labels):.0%}), {mean['mean_speed']:.1f} km/h on "
+            f"average, {mean['mean_running_speed']:.1f} km/h when moving, idle {mean['idle_share']:.0%} of the "
+            f"time, {mean['stops_per_km']:.1f} stops per km"
+            + ("; too few trips to rely on" if len(members) < MIN_TRIPS_PER_CLASS else "")
+        )
+    return descriptions
+
+
+def trip_lengths(training: Training) -> str:
+    trips = [trip.segment for trip in whole_trips(training.shifts)]
+    lengths_m = np.array([trip.distance_m for trip in trips])
+    usual = [f"{length_m / 1000:.1f} km ({count:,} trips)" for length_m, count in usual_lengths(lengths_m) if count > 1]
+    advice = layover_advice(training.shifts, training.fit.model.thresholds)
+    return (
+        f"Trips are {lengths_m.min() / 1000:.1f} to {lengths_m.max() / 1000:.1f} km long, with a median of "
+        f"{np.median(lengths_m) / 1000:.1f} km and {np.median([trip.duration_s for trip in trips]) / 60:.0f} min."
+        + (f" The usual lengths: {', '.join(usual)}." if usual else "")
+        + (f" {advice}" if advice else "")
+    )

@@ -1,0 +1,22 @@
+import random
+
+import pytest
+
+from firmware_bridge.model_store import load_model
+from firmware_bridge.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
+from tests.support import write_table
+
+
+@pytest.fixture(scope="session")
+def example_model():
+    return load_model("example")
+
+
+@pytest.fixture(scope="session")
+def synthetic_logs(tmp_path_factory):
+    """A folder of twelve synthetic shifts of six trips, a day apart."""
+    folder = tmp_path_factory.mktemp("synthetic")
+    for day in range(12):
+        traffic = random.Random(day).choices([CONGESTED, NORMAL, FREE], k=6)
+        write_table(folder / f"day-{day:02}.csv", synthetic_shift(day, traffic, 5000), 1_700_000_000 + day * 86400)
+    return folder

@@ -1,0 +1,21 @@
+import can
+import numpy as np
+
+from firmware_bridge.daemon.logic import Logic
+from firmware_bridge.j1939_speed import J1939Speed
+from firmware_bridge.published_frame import DEFAULT_IDENTIFIER
+from predictor.estimator import DEFAULT_METHOD
+from tests.support import public, tripcast, write_candump
+
+
+def test_real_shift_gives_the_same_frames_as_table_as_candump_log_and_in_the_daemon(tmp_path, example_model):
+    table = public("ztbus/route-83/test/B183_2021-10-01_13-16-30_2021-10-01_18-27-49.csv.gz")
+    time_s, speed_mps = np.loadtxt(table, delimiter=",", skiprows=1).T
+    log = write_candump(tmp_path / "shift.log", np.abs(speed_mps * 3.6), int(time_s[0]))
+    from_table = tripcast("replay", table, "--frames", "-").stdout
+    assert tripcast("replay", log, "--frames", "-").stdout == from_table
+
+    logic = Logic(example_model, DEFAULT_METHOD, J1939Speed(), DEFAULT_IDENTIFIER)
+    sent = [out.data for frame in can.LogReader(log) for out in logic.tick([frame], int(frame.timestamp))]
+    assert sent == [bytes.fromhex(line.split("#")[1]) for line in from_table.splitlines()]
+    assert len({data[0] & 7 for data in sent}) > 1

@@ -1,0 +1,70 @@
+import math
+
+import can
+import numpy as np
+import pytest
+
+from firmware_bridge.published_frame import encode
+from firmware_bridge.synthetic import synthetic_shift
+from predictor.estimator import Estimator, Status
+from tests.support import refusal, samples_of, tripcast, write_table
+
+SPEEDS = [*synthetic_shift(0, trip_m=2000), *[math.nan] * 200, 0]
+
+
+@pytest.mark.parametrize("first_s", [-50, 0, 999_500, 1_700_000_000])
+def test_csv_and_frames_hold_the_cores_estimates(tmp_path, example_model, first_s):
+    log = write_table(tmp_path / "a.csv", SPEEDS, first_s)
+    done = tripcast("replay", log, "--csv", "-", "--frames", tmp_path / "sent.log")
+    estimates = Estimator(example_model).feed(samples_of(SPEEDS, first_s))
+    expected = [
+        f"{second},{speed:.3f},{Status(status).name.lower()},{trip or ''},{snippet or ''},"
+        + ",".join(f"{p:.3f}" for p in probabilities)
+        for second, speed, status, trip, snippet, probabilities in zip(
+            estimates.samples.second,
+            estimates.samples.speed_kmh,
+            estimates.status,
+            estimates.trip_class,
+            estimates.snippet_class,
+            estimates.probabilities,
+            strict=True,
+        )
+    ]
+    header = "time_s,speed_kmh,status,trip_class,snippet_class,p1,p2,p3"
+    assert done.stdout.splitlines() == [header, *(row.replace("nan", "") for row in expected)]
+    assert "example model" in done.stderr
+    frames = list(can.LogReader(tmp_path / "sent.log"))
+    assert [frame.timestamp for frame in frames] == estimates.samples.second.tolist()
+    assert np.array_equal([frame.data for frame in frames], encode(estimates, example_model.calibration_id, 0))
+
+
+def test_summary_has_a_line_for_each_trip_with_the_share_of_seconds_right(tmp_path, example_model):
+    lines = tripcast("replay", write_table(tmp_path / "a.csv", SPEEDS)).stdout.splitlines()
+    estimates = Estimator(example_model).feed(samples_of(SPEEDS))
+    assert lines[0].endswith("4 trips")
+    for line, (trip, true_class) in zip(lines[2:6], estimates.trips, strict=True):
+        right = np.mean(estimates.trip_class[trip.first_s : trip.last_s + 1] == true_class)
+        assert line.split()[-3:-1] == [str(true_class), f"{right:.0%}"]
+
+
+def test_log_with_speed_and_no_trip_is_no_error(tmp_path):
+    assert "no trip" in tripcast("replay", write_table(tmp_path / "a.csv", [0] * 10)).stdout
+
+
+def test_output_never_replaces_the_log(tmp_path):
+    log = write_table(tmp_path / "a.csv", [0] * 10)
+    assert "already uses that file" in refusal("replay", log, "--csv", log)
+
+
+def test_damaged_model_is_refused_by_name(tmp_path):
+    log = write_table(tmp_path / "a.csv", [0] * 10)
+    assert f"{log}: not a tripcast model" in refusal("replay", log, "--model", log)
+
+
+def test_demo_shows_trips_snippets_a_changing_class_and_a_frame():
+    shown = tripcast("demo").stdout
+    assert "synthetic" in shown
+    assert "trip 4 closes" in shown
+    assert "snippet 1" in shown
+    assert "18FFA780#" in shown
+    assert sum(f"class {number}     " in shown for number in (1, 2, 3)) > 1

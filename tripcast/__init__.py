@@ -1,0 +1,1 @@
+"""Tells a hybrid bus's energy manager what kind of trip it is on."""

@@ -1,0 +1,5 @@
+import sys
+
+from tripcast.cli import main
+
+sys.exit(main())

@@ -1,0 +1,76 @@
+"""The command line. Only the chosen command's module is imported, which keeps start-up short."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from predictor.errors import InputError
+
+COMMANDS = {
+    "demo": "run a synthetic shift through the whole pipeline",
+    "train": "learn a model from a route's logs",
+    "inspect": "show a model",
+    "replay": "show what would have been published for a log",
+    "run": "publish the trip class live on a CAN bus",
+    "dbc": "print the definition of the published frame",
+}
+_EXTRAS = {"sklearn": "offline", "threadpoolctl": "offline", "matplotlib": "offline", "jinja2": "offline"}
+_EXIT_INTERRUPTED, _EXIT_CLOSED_PIPE = 130, 141  # as the shell reports SIGINT and SIGPIPE
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Our matrices are tiny: a pool of BLAS threads only costs start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="tripcast: %(message)s")
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(str(error), 2)
+    except ModuleNotFoundError as error:
+        extra = _EXTRAS.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        return _fail(f"this needs the {extra} extra; in tripcast's source folder, run: pip install '.[{extra}]'", 2)
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
+        return _EXIT_CLOSED_PIPE
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        return _fail(f"{error.filename}: {error.strerror}; check the path", 2)
+    except OSError as error:
+        return _fail(str(error), 1)
+    return status
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = _Parser(
+        prog="tripcast",
+        description="Tells a hybrid bus's energy manager what kind of trip it is on.",
+        epilog="example: tripcast demo",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if argv[:1] == [name]:
+            module = importlib.import_module(f"tripcast.commands.{name}")
+            command.description, command.epilog = module.__doc__, f"example:\n  {module.EXAMPLE}"
+            module.add_arguments(command)
+            command.set_defaults(execute=module.execute)
+    args = parser.parse_args(argv or ["--help"])
+    return args.execute(args) or 0
+
+
+def _fail(message: str, status: int) -> int:
+    print("tripcast:", *message.splitlines(), file=sys.stderr)
+    return status

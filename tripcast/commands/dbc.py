@@ -1,0 +1,16 @@
+"""Prints the DBC file that defines the published frame."""
+
+import argparse
+
+from firmware_bridge.published_frame import dbc_text
+from tripcast.options import add_identifier
+
+EXAMPLE = "tripcast dbc --identifier 0x18FF1080 > tripcast.dbc"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_identifier(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    print(dbc_text(args.identifier), end="")

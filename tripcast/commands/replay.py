@@ -1,0 +1,88 @@
+"""Shows what the daemon would have published for a log. It never touches a bus."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from firmware_bridge import published_frame, replay_files
+from firmware_bridge.atomic_file import atomic_file
+from firmware_bridge.model_store import EXAMPLE as EXAMPLE_MODEL
+from firmware_bridge.model_store import load_model
+from firmware_bridge.replay import TripResult, replay
+from predictor.errors import InputError
+from predictor.statistics import Term
+from tripcast.input_options import STANDARD_STREAM, add_input_options, check_outputs, input_options
+from tripcast.options import add_identifier, add_method
+from tripcast.terminal import clock, table
+
+EXAMPLE = "tripcast replay drive.log --model route-12.msgpack --csv drive.csv"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", type=Path, metavar="LOG", help="a CAN log, a speed table, a folder of them, or -")
+    parser.add_argument("--model", help="default: the example model, trained in Zurich")
+    add_method(parser)
+    parser.add_argument("--csv", type=Path, metavar="FILE|-", help="write a row for each second")
+    parser.add_argument("--frames", type=Path, metavar="FILE|-", help="write the published frames as a candump log")
+    add_identifier(parser)
+    add_input_options(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from firmware_bridge.logs.recordings import Findings, read_recordings
+
+    if args.csv == args.frames == STANDARD_STREAM:
+        raise InputError("--csv and --frames cannot both go to standard output; give one of them a file")
+    check_outputs([args.csv, args.frames], [args.log, args.model, args.dbc])
+    model, findings = load_model(args.model or EXAMPLE_MODEL), Findings()
+    piped = STANDARD_STREAM in (args.csv, args.frames)
+    header, counter = replay_files.csv_header(len(model.trips)), 0
+    with ExitStack() as stack:
+        csv, frames = _output(args.csv, stack), _output(args.frames, stack)
+        for recording in read_recordings([args.log], input_options(args), model.thresholds, findings):
+            results: list[TripResult] = []
+            span_s: list[int] = []
+            for estimates in replay(recording.blocks, model, args.method, results):
+                second = estimates.samples.second
+                span_s = [span_s[0] if span_s else int(second[0]), int(second[-1])]
+                if csv:
+                    csv.write(header + replay_files.csv_rows(estimates))
+                    header = b""
+                if frames:
+                    payloads = published_frame.encode(estimates, model.calibration_id, counter)
+                    frames.write(replay_files.candump_lines(second, args.identifier, payloads))
+                    counter += len(estimates)
+            if span_s and not piped:
+                _summarise(recording.name, span_s[0], span_s[1], results)
+    notes = [f"speed from {source}: {seconds:,} s" for source, seconds in findings.sources.most_common()]
+    print(*notes, sep="\n", file=sys.stderr if piped else sys.stdout)
+    if args.model is None:
+        print("tripcast: used the example model (Zurich, route 83); give your own with --model", file=sys.stderr)
+
+
+def _output(path: Path | None, stack: ExitStack) -> BinaryIO | None:
+    if path is None:
+        return None
+    return sys.stdout.buffer if path == STANDARD_STREAM else stack.enter_context(atomic_file(path))
+
+
+def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) -> None:
+    print(f"{name}: {clock(last_s - first_s + 1)}, {len(results) or 'no'} trip{'s' * (len(results) > 1)}")
+    rows = [
+        [
+            f"{number}{' (partial)' * result.segment.partial}",
+            clock(result.segment.first_s - first_s),
+            clock(result.segment.duration_s),
+            f"{result.segment.distance_m / 1000:.2f}",
+            f"{3.6 * result.segment.distance_m / result.segment.sums[Term.KNOWN]:.1f}",
+            result.snippets,
+            result.true_class,
+            "-" if result.segment.partial else f"{result.share_right:.0%}",
+            result.class_changes,
+        ]
+        for number, result in enumerate(results, 1)
+    ]
+    if rows:
+        table([["trip", "start", "lasts", "km", "km/h", "snippets", "class", "seconds right", "changes"], *rows])

@@ -1,0 +1,65 @@
+"""Learns trip classes, snippet classes and the prediction model from the logs of one route."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from offline_training.settings import Settings
+from predictor.thresholds import Thresholds
+from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options
+from tripcast.terminal import paragraph
+
+EXAMPLE = "tripcast train logs/route-12 -o route-12.msgpack"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_logs(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    features = "paper|pca|NAME,..."
+    parser.add_argument("--features", default="paper", metavar=features, help="what tells trips apart (default: paper)")
+    parser.add_argument("--snippet-features", metavar=features, help="the same for snippets (default: paper, or pca)")
+    parser.add_argument("--trip-classes", type=int, default=3, metavar="N", help="2 to 4 (default: 3)")
+    parser.add_argument("--snippet-classes", type=int, default=3, metavar="N", help="2 to 4 (default: 3)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    parser.add_argument(
+        "--calibration-id",
+        type=number,
+        metavar="N",
+        help="16 bits, sent in each frame (default: the model's hash)",
+    )
+    add_input_options(parser)
+    group = parser.add_argument_group("thresholds, stored in the model")
+    for limit in fields(Thresholds):
+        group.add_argument(
+            f"--{limit.name.replace('_', '-')}",
+            type=type(limit.default),
+            default=limit.default,
+            metavar="N",
+            help=f"{limit.metadata['meaning']} (default: %(default)s)",
+        )
+
+
+def number(text: str) -> int:
+    return int(text, 0)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from firmware_bridge.model_store import save_model
+    from offline_training import summary
+    from offline_training.training import train
+
+    args.thresholds = Thresholds(**{limit.name: getattr(args, limit.name) for limit in fields(Thresholds)})
+    settings = Settings(**{setting.name: getattr(args, setting.name) for setting in fields(Settings)})
+    check_outputs([args.output], [*args.logs, args.dbc])
+    training = train(args.logs, input_options(args), settings)
+    model = training.fit.model
+    save_model(model, args.output)
+
+    paragraph(f"Trained on {model.trained_on}.")
+    paragraph(summary.left_out(training))
+    print(f"\nTrip classes, by {', '.join(model.trips.features)}:")
+    for index, description in enumerate(summary.class_descriptions(training)):
+        print(f"  {index + 1}: {description}")
+    print()
+    paragraph(summary.trip_lengths(training))
+    print(f"\nWrote {args.output}, calibration id 0x{model.calibration_id:04X}.")

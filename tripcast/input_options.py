@@ -1,0 +1,50 @@
+"""The options that say where speed is, the same for every command that reads it."""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+
+from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.units import KMH_PER_UNIT, unit_named
+from predictor.errors import InputError
+
+STANDARD_STREAM = Path("-")
+
+
+def add_input_options(parser: argparse.ArgumentParser, tables: bool = True) -> None:
+    group = parser.add_argument_group("where the speed is (by default J1939, or what a table's header says)")
+    group.add_argument("--source", metavar="PGN[:ADDRESS]", help="use only this J1939 sender, as in CCVS:0x0B")
+    group.add_argument("--dbc", type=Path, metavar="FILE", help="a DBC file that defines the speed")
+    group.add_argument("--signal", metavar="[MESSAGE.]SIGNAL", help="the speed signal in that file")
+    group.add_argument(
+        "--speed-unit",
+        type=lambda text: unit_named(text) or text,
+        choices=KMH_PER_UNIT,
+        help="where none is stated",
+    )
+    if tables:
+        group.add_argument("--speed-column", metavar="NAME", help="a table's speed column")
+        group.add_argument("--time-column", metavar="NAME", help="a table's time column")
+
+
+def input_options(args: argparse.Namespace) -> InputOptions:
+    return InputOptions(**{option.name: getattr(args, option.name, None) for option in fields(InputOptions)})
+
+
+def add_logs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", type=Path, nargs="+", metavar="LOG", help="CAN logs, speed tables or folders of them")
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
+    """Refuses, before any long work, an output that cannot be written or that would replace another file in use."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for output in outputs:
+        if output is None or output == STANDARD_STREAM:
+            continue
+        if output.is_dir() or not output.parent.is_dir():
+            raise InputError(f"{output}: cannot write there; give a file name in a folder that exists")
+        target = output.resolve()
+        if target in taken:
+            raise InputError(f"{output}: this command already uses that file; write to another")
+        taken.add(target)

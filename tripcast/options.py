@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+import argparse
+
+from firmware_bridge.published_frame import DEFAULT_IDENTIFIER, Identifier
+from predictor.estimator import DEFAULT_METHOD, Method
+
+
+def add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method", type=Method, choices=list(Method), default=DEFAULT_METHOD, help="default: %(default)s"
+    )
+
+
+def add_identifier(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--identifier",
+        type=Identifier.parse,
+        default=DEFAULT_IDENTIFIER,
+        metavar="HEX",
+        help="of the published frame; up to 0x7FF it is 11-bit (default: 0x%(default)s)",
+    )
