@@ -31,5 +31,8 @@ def test_replay_gives_the_chosen_senders_speed(log, options, sender, tolerance):
     rows = [row for row in rows if int(row["time_s"]) >= time_s[0]]
     assert len(rows) >= time_s[-1] - time_s[0] - 1
     for row in rows:
-        newest = direct[time_s.searchsorted(int(row["time_s"]) + 5e-7) - 1]
-        assert float(row["speed_kmh"]) == pytest.approx(float(newest["speed_kmh"]), abs=tolerance)
+        newest = time_s.searchsorted(int(row["time_s"]) + 5e-7) - 1
+        if int(row["time_s"]) - time_s[newest] > 3:
+            assert row["speed_kmh"] == ""
+        else:
+            assert float(row["speed_kmh"]) == pytest.approx(float(direct[newest]["speed_kmh"]), abs=tolerance)
