@@ -33,6 +33,7 @@ class Clustering:
     classes: Classes
     used: Bools  # of the segments given; the others are spikes
     statistics: Floats  # (used segments, 14)
+    features: Floats  # (used segments, features)
     labels: Ints  # (used segments,) class indices
 
 
@@ -58,17 +59,15 @@ def cluster(level: str, statistics: Floats, features: tuple[str, ...] | None, co
     if len(np.unique(values, axis=0)) < count:
         raise InputError(f"the {level} do not differ enough in {', '.join(features)} for {count} classes; add logs")
     classes = Classes(features, values.min(axis=0), values.max(axis=0), values[:count])
-    centres, labels = k_means(classes.scale(statistics), count, seed)
+    centres, labels = k_means(classes.scale(values), count, seed)
     order = np.argsort([statistics[labels == label, _MEAN_SPEED].mean() for label in range(count)])
     classes = replace(classes, centroids=classes.minimum + centres[order] * classes.span)
-    return Clustering(classes, used, statistics, classes.classify(statistics))
+    return Clustering(classes, used, statistics, values, classes.classify(values))
 
 
 def k_means(points: Floats, count: int, seed: int) -> tuple[Floats, Ints]:
+    """The centres, and each point's."""
     from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
 
-    # Several threads add in varying order, and the same data must give the same bytes.
-    with threadpool_limits(1):
-        fitted = KMeans(count, n_init=10, tol=1e-6, random_state=seed).fit(points)
+    fitted = KMeans(count, n_init=10, tol=1e-6, random_state=seed).fit(points)
     return fitted.cluster_centers_, fitted.labels_

@@ -1,19 +1,24 @@
 """Fits a model to shifts."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, islice
 
 import numpy as np
 
+from offline_training.beliefs import beliefs_along
 from offline_training.clustering import Clustering, cluster
 from offline_training.counting import Labelled, count_matrices
+from offline_training.forecast_learning import learn_forecast
+from offline_training.provenance import training_data
+from offline_training.route_learning import learn_familiar, learn_route
 from offline_training.settings import Settings
 from offline_training.shifts import Shift, statistics_of, whole_trips
+from offline_training.traces import Trace
 from offline_training.trip_lengths import layover_advice
 from predictor.errors import InputError
-from predictor.model import Model, TrainingData
+from predictor.forward_filter import ForwardFilter
+from predictor.model import Model
 from predictor.model_file import with_hashed_calibration_id
 
 MIN_TRIPS_PER_CLASS = 10
@@ -26,35 +31,57 @@ class Fit:
     snippets: Clustering
 
 
-def fit(shifts: Sequence[Shift], settings: Settings) -> Fit:
+def fit(traces: Mapping[Shift, list[Trace]], settings: Settings, min_per_class: int = MIN_TRIPS_PER_CLASS) -> Fit:
+    from sklearn import cluster as _  # noqa: F401  loads the thread pools that are limited below
+    from threadpoolctl import threadpool_limits
+
+    # Several threads add in varying order, and the same data must give the same bytes.
+    with threadpool_limits(1):
+        return _fit(list(traces), list(traces.values()), settings, min_per_class)
+
+
+def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min_per_class: int) -> Fit:
     trip_features, snippet_features = settings.feature_names()
     whole = whole_trips(shifts)
-    _require_trips(len(whole), shifts, settings)
+    _require_trips(len(whole), shifts, settings, min_per_class)
     trips = cluster(
         "trips", statistics_of(t.segment for t in whole), trip_features, settings.trip_classes, settings.seed
     )
-    _require_trips(len(trips.labels), shifts, settings)
+    _require_trips(len(trips.labels), shifts, settings, min_per_class)
     segments = [snippet for trip in compress(whole, trips.used) for snippet in trip.snippets]
-    if len(segments) < MIN_TRIPS_PER_CLASS * settings.snippet_classes:
+    if len(segments) < min_per_class * settings.snippet_classes:
         raise InputError(
             f"found {len(segments)} snippets, and {settings.snippet_classes} classes need at least "
-            f"{MIN_TRIPS_PER_CLASS * settings.snippet_classes}; add logs, or lower --min-snippet-m"
+            f"{min_per_class * settings.snippet_classes}; add logs, or lower --min-snippet-m"
         )
     snippets = cluster("snippets", statistics_of(segments), snippet_features, settings.snippet_classes, settings.seed)
     initial, transition, emission = count_matrices(
         _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
     )
-    days = sorted(shift.day.isoformat() for shift in shifts if shift.day) or [""]
-    hours = round(math.fsum(shift.hours for shift in shifts), 2)
-    trained_on = TrainingData(hours, len(shifts), len(trips.labels), len(snippets.labels), days[0], days[-1])
-    model = Model(settings.thresholds, trips.classes, snippets.classes, initial, transition, emission, trained_on, 0)
+    sound = list(compress((t for shift in traces for t in shift if not t.trip.segment.partial), trips.used))
+    route = learn_route(traces, sound, trips.classes, settings.seed)
+    forward = ForwardFilter(initial, transition, emission)
+    beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
+    class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
+    model = Model(
+        thresholds=settings.thresholds,
+        trips=trips.classes,
+        snippets=snippets.classes,
+        initial=initial,
+        transition=transition,
+        emission=emission,
+        familiar=learn_familiar(sound, trips.classes),
+        forecast=learn_forecast(traces, beliefs, sound, route, trips.classes),
+        trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), (class_s / class_s.sum()).tolist()),
+        calibration_id=0,
+    )
     if settings.calibration_id is None:
         return Fit(with_hashed_calibration_id(model), trips, snippets)
     return Fit(replace(model, calibration_id=settings.calibration_id), trips, snippets)
 
 
-def _require_trips(found: int, shifts: Sequence[Shift], settings: Settings) -> None:
-    needed = MIN_TRIPS_PER_CLASS * settings.trip_classes
+def _require_trips(found: int, shifts: Sequence[Shift], settings: Settings, min_per_class: int) -> None:
+    needed = min_per_class * settings.trip_classes
     if found >= needed:
         return
     hours = sum(shift.hours for shift in shifts)

@@ -6,7 +6,16 @@ from offline_training.fitting import MIN_TRIPS_PER_CLASS
 from offline_training.shifts import whole_trips
 from offline_training.training import Training
 from offline_training.trip_lengths import layover_advice, usual_lengths
+from offline_training.verdict import headline
 from predictor.statistics import STATISTICS
+
+
+def held_out(training: Training) -> str:
+    description, evaluation = training.held_out.description, training.held_out.evaluation
+    if evaluation is None:
+        return f"The model could not be scored, as {description}. Check it on other logs with `tripcast evaluate`."
+    scored = f"Scored on {description} ({evaluation.trips:,} trips), by a model fitted without them."
+    return f"{scored} {headline(evaluation)}"
 
 
 def left_out(training: Training) -> str | None:

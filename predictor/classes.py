@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from predictor.arrays import Floats, Ints
-from predictor.statistics import STATISTICS
+from predictor.statistics import Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,6 @@ class Classes:
         return len(self.centroids)
 
     @cached_property
-    def columns(self) -> Ints:
-        return np.array([STATISTICS.index(name) for name in self.features])
-
-    @cached_property
     def span(self) -> Floats:
         return np.where(self.maximum > self.minimum, self.maximum - self.minimum, 1.0)
 
@@ -33,12 +29,17 @@ class Classes:
     def scaled_centroids(self) -> Floats:
         return (self.centroids - self.minimum) / self.span
 
-    def scale(self, statistics: Floats) -> Floats:
-        """Statistics (..., 14) to features (..., features) that run from 0 to 1 over the training data."""
-        return (statistics[..., self.columns] - self.minimum) / self.span
+    @cached_property
+    def measure(self) -> Selection:
+        """Sums to the features, in physical units."""
+        return Selection(self.features)
 
-    def classify(self, statistics: Floats) -> Ints:
-        """Statistics (..., 14) to the index of the nearest centroid (...)."""
-        offsets = self.scale(statistics)[..., np.newaxis, :] - self.scaled_centroids
+    def scale(self, features: Floats) -> Floats:
+        """Each feature (..., features) runs from 0 to 1 over the training data."""
+        return (features - self.minimum) / self.span
+
+    def classify(self, features: Floats) -> Ints:
+        """Features (..., features) to the index of the nearest centroid (...)."""
+        offsets = self.scale(features)[..., np.newaxis, :] - self.scaled_centroids
         nearest: Ints = (offsets * offsets).sum(axis=-1).argmin(axis=-1)
         return nearest

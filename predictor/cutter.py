@@ -47,7 +47,7 @@ class Kind(Enum):
 class Event(NamedTuple):
     row: int  # of the block; the event holds from this second on
     kind: Kind
-    segment: Segment = Segment(0, 0, NOTHING)  # the one that closes
+    segment: Segment = Segment(0, 0, NOTHING)  # the one that opens or closes
 
 
 class Cutter:
@@ -108,7 +108,7 @@ class Cutter:
             self._trip = Segment(self._trip.first_s, last_s, joined(self._trip.sums, with_rest), self._trip.partial)
         else:
             self._trip = Segment(first_s, last_s, sums, bool(from_hole and samples.speed[start] > self._partial_speed))
-            events.append(Event(start, Kind.TRIP_OPENS))
+            events.append(Event(start, Kind.TRIP_OPENS, self._trip))
         if self._snippet:
             self._snippet = Segment(self._snippet.first_s, last_s, joined(self._snippet.sums, with_rest))
         else:

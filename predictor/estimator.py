@@ -1,27 +1,29 @@
 """Samples in, one estimate a second out."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import IntEnum, StrEnum
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from predictor.arrays import Floats, Ints
 from predictor.cutter import Cutter, Event, Kind, Segment
+from predictor.familiarity import Watch
+from predictor.forecast import Forecaster
 from predictor.forward_filter import ForwardFilter
 from predictor.model import Model
 from predictor.sampler import NO_SPEED, Samples
-from predictor.statistics import statistics
+from predictor.statistics import NOTHING, Term, running_sums
 
 NO_CLASS = 0
 
 
 class Method(StrEnum):
     PAPER = "paper"
+    FUSED = "fused"
 
 
-DEFAULT_METHOD = Method.PAPER
+DEFAULT_METHOD = Method.FUSED
 
 
 class Status(IntEnum):
@@ -61,76 +63,113 @@ class Estimator:
         self.model, self.method = model, method
         self._cutter = Cutter(model.thresholds)
         self._filter = ForwardFilter(model.initial, model.transition, model.emission)
+        self._forecaster = Forecaster(model.forecast)
+        self._watch = Watch()
         self._snippet_class = NO_CLASS
+        self._so_far = NOTHING
         self.in_trip = False
 
     def feed(self, samples: Samples) -> Estimates:
         """Any split of the samples into blocks gives the same estimates."""
         count = len(samples.second)
-        events = self._cutter.feed(samples)[1] if count else []
-        classes = self._classify(events)
-        status, snippet_class = np.empty((2, count), np.int8)
-        probabilities = np.empty((count, len(self.model.trips)))
-        for index, (start, stop) in enumerate(pairwise([0, *(event.row for event in events), count])):
-            if index:
-                self._apply(events[index - 1], classes[index - 1])
-            status[start:stop] = Status.TRACKING if self.in_trip else Status.PRIOR
-            snippet_class[start:stop] = self._snippet_class
-            probabilities[start:stop] = self._filter.belief
-        trip_class = probabilities.argmax(axis=1).astype(np.int8) + 1
-
+        status, trip_class, snippet_class = np.empty((3, count), np.int8)
+        probabilities = np.empty((len(self.model.trips), count)).T
+        out = Estimates(samples, status, trip_class, snippet_class, probabilities, [], [])
+        if not count:
+            return out
+        terms, events = self._cutter.feed(samples)
+        filtered = estimated = 0
+        for event, class_index in zip([*events, None], [*self._classify(events), 0], strict=True):
+            row = event.row if event else count
+            snippet_class[filtered:row], probabilities[filtered:row] = self._snippet_class, self._filter.belief
+            filtered = row
+            if estimated < row and not (event and event.kind is Kind.SNIPPET_CLOSES):
+                self._estimate(out, slice(estimated, row), terms)
+                estimated = row
+            if event:
+                self._apply(event, class_index, out.trips, out.snippets)
         silent = samples.speed == NO_SPEED
         if silent.any():
             status[silent], trip_class[silent], probabilities[silent] = Status.NO_SPEED, NO_CLASS, np.nan
-        trips, snippets = (_closed(events, classes, kind) for kind in (Kind.TRIP_CLOSES, Kind.SNIPPET_CLOSES))
-        return Estimates(samples, status, trip_class, snippet_class, probabilities, trips, snippets)
+        return out
 
     def finish(self) -> tuple[list[Closed], list[Closed]]:
-        """The trip and the snippet that the end of a recording closes. Nothing may be fed afterwards."""
+        """The trip and the snippet that the end of a recording closes."""
         events = self._cutter.finish()
-        classes = self._classify(events)
-        return _closed(events, classes, Kind.TRIP_CLOSES), _closed(events, classes, Kind.SNIPPET_CLOSES)
+        trips: list[Closed] = []
+        snippets: list[Closed] = []
+        for event, class_index in zip(events, self._classify(events), strict=True):
+            self._apply(event, class_index, trips, snippets)
+        return trips, snippets
+
+    def follow(self, trip: Segment) -> None:
+        """Begins after a trip that another model tracked. Its class is known, but not its pattern."""
+        (class_index,) = self._classify([Event(0, Kind.TRIP_CLOSES, trip)])
+        self._filter.close_trip(None if trip.partial else class_index)
+        self._forecaster.close_trip(trip._replace(partial=True))
+        self._forecaster.begin(None)
 
     def save(self) -> list[Any]:
         """The whole state as plain values, for `resume` with the same model and method."""
         beliefs = [self._filter.prior.tolist(), self._filter.belief.tolist()]
-        return [self._cutter.save(), beliefs, self._snippet_class, self.in_trip]
+        parts = [self._cutter.save(), beliefs, self._forecaster.save(), astuple(self._watch)]
+        return [*parts, self._so_far, self._snippet_class, self.in_trip]
 
     def resume(self, saved: list[Any]) -> None:
-        cutter, beliefs, self._snippet_class, self.in_trip = saved
+        cutter, beliefs, forecaster, watch, so_far, self._snippet_class, self.in_trip = saved
         self._cutter.resume(cutter)
         self._filter.prior, self._filter.belief = np.array(beliefs)
+        self._forecaster.resume(forecaster)
+        self._watch, self._so_far = Watch(*watch), tuple(so_far)
 
-    def follow(self, trip: Segment) -> None:
-        """Begins after a trip that another model tracked."""
-        event = Event(0, Kind.TRIP_CLOSES, trip)
-        self._apply(event, self._classify([event])[0])
+    def _estimate(self, out: Estimates, rows: slice, terms: Ints) -> None:
+        """Completes rows that lie within one trip or one layover, and so far hold the filter's belief."""
+        probabilities, fused = out.probabilities[rows], self.method is Method.FUSED
+        if not self.in_trip:
+            out.status[rows] = Status.PRIOR
+            if fused:
+                probabilities[:] = self._forecaster.in_layover(self._filter.belief)
+            out.trip_class[rows] = probabilities[0].argmax() + 1
+            return
+        terms, trips = terms[:, rows], self.model.trips
+        sums = running_sums(terms, self._so_far)
+        self._so_far = tuple(sums[-1].tolist())
+        features = self.model.forecast.route.measure(sums)
+        scaled = trips.scale(features[:, : len(trips.features)])
+        unfamiliar = self._watch.unfamiliar(self.model.familiar, terms[Term.SPEED], sums, scaled)
+        out.status[rows] = np.where(unfamiliar, Status.UNFAMILIAR, Status.TRACKING)
+        if fused:
+            probabilities[:], class_index = self._forecaster.in_trip(terms, sums, features, probabilities)
+        else:
+            class_index = probabilities.argmax(axis=1)
+        out.trip_class[rows] = class_index + 1
 
     def _classify(self, events: list[Event]) -> list[int]:
         """The class index of each event's segment."""
         if not events:
             return []
-        values = statistics([event.segment.sums for event in events])
-        is_snippet = [event.kind is Kind.SNIPPET_CLOSES for event in events]
-        classes = np.where(is_snippet, self.model.snippets.classify(values), self.model.trips.classify(values))
-        return list(classes.tolist())
+        sums = np.array([event.segment.sums for event in events])
+        as_snippet, as_trip = (level.classify(level.measure(sums)) for level in (self.model.snippets, self.model.trips))
+        return list(np.where([event.kind is Kind.SNIPPET_CLOSES for event in events], as_snippet, as_trip).tolist())
 
-    def _apply(self, event: Event, class_index: int) -> None:
-        if event.kind is Kind.SNIPPET_CLOSES:
-            self._filter.observe_snippet(class_index)
-            self._snippet_class = class_index + 1
-            return
+    def _apply(self, event: Event, class_index: int, trips: list[Closed], snippets: list[Closed]) -> None:
+        match event.kind:
+            case Kind.SNIPPET_CLOSES:
+                snippets.append(Closed(event.segment, class_index + 1))
+                self._filter.observe_snippet(class_index)
+                self._snippet_class = class_index + 1
+                return
+            case Kind.TRIP_OPENS:
+                self._so_far, self._watch = NOTHING, Watch()
+            case Kind.TRIP_IGNORED:
+                self._filter.ignore_trip()
+            case Kind.TRIP_CLOSES:
+                trips.append(Closed(event.segment, class_index + 1))
+                self._filter.close_trip(None if event.segment.partial else class_index)
+                self._forecaster.close_trip(event.segment)
+            case Kind.SHIFT_ENDS:
+                self._filter.close_trip(None)
+                self._forecaster.end_shift()
+                self._snippet_class = NO_CLASS
         self.in_trip = event.kind is Kind.TRIP_OPENS
-        if event.kind is Kind.TRIP_IGNORED:
-            self._filter.ignore_trip()
-        elif event.kind is Kind.SHIFT_ENDS:
-            self._filter.restart()
-            self._snippet_class = NO_CLASS
-        elif event.kind is Kind.TRIP_CLOSES and event.segment.partial:
-            self._filter.restart()
-        elif event.kind is Kind.TRIP_CLOSES:
-            self._filter.close_trip(class_index)
-
-
-def _closed(events: list[Event], classes: list[int], kind: Kind) -> list[Closed]:
-    return [Closed(e.segment, index + 1) for e, index in zip(events, classes, strict=True) if e.kind is kind]
+        self._forecaster.begin(event.segment.first_s if self.in_trip else None)

@@ -15,11 +15,9 @@ class ForwardFilter:
         joint = self.belief * self._emission[:, snippet_class]
         self.belief = joint / joint.sum()
 
-    def close_trip(self, trip_class: int) -> None:
-        self.prior = self.belief = self._transition[trip_class]
+    def close_trip(self, trip_class: int | None) -> None:
+        """After a trip of unknown class, as at the start of a shift, the belief is the initial one."""
+        self.prior = self.belief = self._initial if trip_class is None else self._transition[trip_class]
 
     def ignore_trip(self) -> None:
         self.belief = self.prior
-
-    def restart(self) -> None:
-        self.prior = self.belief = self._initial

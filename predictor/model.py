@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from predictor.arrays import Floats
 from predictor.classes import Classes
+from predictor.familiarity import Familiar
+from predictor.forecast import Forecast
 from predictor.thresholds import Thresholds
 
 MIN_CLASSES = 2
@@ -21,6 +23,8 @@ class TrainingData:
     snippets: int
     first_date: str  # ISO 8601 in UTC; empty where the logs have no dates
     last_date: str
+    class_shares: list[float]  # of the time in trips
+    fingerprints: list[int]  # of some trips, to tell later whether logs were trained on
 
     def __str__(self) -> str:
         dates = f", {self.first_date} to {self.last_date}" if self.first_date else ""
@@ -35,5 +39,7 @@ class Model:
     initial: Floats  # (trip classes,)
     transition: Floats  # (trip classes, trip classes)
     emission: Floats  # (trip classes, snippet classes)
+    familiar: Familiar
+    forecast: Forecast
     trained_on: TrainingData
     calibration_id: int

@@ -1,16 +1,20 @@
 """The model as msgpack bytes, validated whole on the way in."""
 
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import msgpack
 import numpy as np
 
-from predictor.arrays import Floats
+from predictor.arrays import Floats, Ints
 from predictor.classes import Classes
 from predictor.errors import InputError
+from predictor.evidence import width
+from predictor.familiarity import Familiar
+from predictor.forecast import Forecast
 from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES, Model, TrainingData
+from predictor.route import PROFILE_CELLS, STYLE, Patterns, Route, situations
 from predictor.statistics import STATISTICS
 from predictor.thresholds import Thresholds
 
@@ -81,6 +85,8 @@ def _model(plain: Any) -> Model:
         initial=_distributions(plain, "initial", len(trips)),
         transition=_distributions(plain, "transition", len(trips), len(trips)),
         emission=_distributions(plain, "emission", len(trips), len(snippets)),
+        familiar=Familiar(*(_positive(plain["familiar"], limit.name) for limit in fields(Familiar))),
+        forecast=_forecast(plain["forecast"], trips),
         trained_on=TrainingData(**plain["trained_on"]),
         calibration_id=calibration_id,
     )
@@ -93,6 +99,50 @@ def _classes(level: str, plain: Any) -> Classes:
     minimum, maximum = _array(plain, "minimum", len(features)), _array(plain, "maximum", len(features))
     _require(bool((minimum <= maximum).all()), f"a minimum of {level} is above its maximum")
     return Classes(features, minimum, maximum, _array(plain, "centroids", count, len(features)))
+
+
+def _forecast(plain: Any, trips: Classes) -> Forecast:
+    route, bands = _route(plain["route"], trips), len(plain["weights"])
+    edges_m = _array(plain, "band_edges_m", bands - 1)
+    _require(bool((np.diff(edges_m) >= 0).all()), "band_edges_m decreases")
+    return Forecast(route, edges_m, _integers(plain, "weights", bands, len(trips) - 1, width(route, len(trips))))
+
+
+def _route(plain: Any, trips: Classes) -> Route:
+    features, patterns = tuple(plain["features"]), _patterns(plain["patterns"])
+    _require(features == trips.features + STYLE, "the route's features are not those of the trips")
+    _, class_axes, cells = np.shape(plain["usual_so_far"])
+    _require(min(class_axes, cells) > 0, "usual_so_far is empty")
+    return Route(
+        patterns=patterns,
+        features=features,
+        origin=_array(plain, "origin", len(features)),
+        axes=_array(plain, "axes", len(features), class_axes + len(STYLE)),
+        usual_so_far=_integers(plain, "usual_so_far", len(patterns), class_axes, cells),
+        usual_final=_array(plain, "usual_final", len(patterns), class_axes + len(STYLE)),
+        **{name: _positive(plain, name) for name in ("cell_m", "usual_trip_m", "usual_layover_s", "usual_shift_s")},
+    )
+
+
+def _patterns(plain: Any) -> Patterns:
+    count, lengths = len(plain["profiles_kmh"]), len(plain["lengths_m"])
+    lengths_m = _array(plain, "lengths_m", lengths)
+    _require(bool((lengths_m > 0).all()), "lengths_m is not positive")
+    return Patterns(
+        profiles_kmh=_integers(plain, "profiles_kmh", count, PROFILE_CELLS),
+        sharpness=_positive(plain, "sharpness"),
+        lengths_m=lengths_m,
+        following=_distributions(plain, "following", situations(count, lengths), count),
+    )
+
+
+def _positive(plain: Any, name: str) -> float:
+    _require(bool(_array(plain, name) > 0), f"{name} is not positive")
+    return float(plain[name])
+
+
+def _integers(plain: Any, name: str, *shape: int) -> Ints:
+    return _array(plain, name, *shape).astype(np.int64)
 
 
 def _array(plain: Any, name: str, *shape: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
@@ -68,22 +69,34 @@ RATIOS = {
 }
 STATISTICS = tuple(RATIOS)
 
-_NUMERATOR = np.array([ratio.numerator for ratio in RATIOS.values()])
-_DENOMINATOR = np.array([ratio.denominator or 0 for ratio in RATIOS.values()])
-_IS_MAXIMUM = _NUMERATOR >= SUMMED
-_SCALE = np.array([ratio.scale for ratio in RATIOS.values()])
-# The idle that closes a segment lies outside its sums, and counts as a stop.
-_CLOSING_STOP = _NUMERATOR == Term.STOP
-_RMS = STATISTICS.index("rms_acceleration")
+
+class Selection:
+    """Computes some of the statistics. A mean of nothing is 0."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        ratios = [RATIOS[name] for name in names]
+        self._numerator = np.array([ratio.numerator for ratio in ratios])
+        self._denominator = np.array([ratio.denominator or 0 for ratio in ratios])
+        self._scale = np.array([ratio.scale for ratio in ratios])
+        self._maxima = [index for index, ratio in enumerate(ratios) if ratio.denominator is None]
+        self._roots = [index for index, name in enumerate(names) if name == "rms_acceleration"]
+        # The idle that closes a segment lies outside its sums, and counts as a stop.
+        self._closing_stop = 1.0 * (self._numerator == Term.STOP)
+
+    def __call__(self, sums: ArrayLike) -> Floats:
+        """Sums (..., len(Term)) to statistics (..., names)."""
+        totals = np.asarray(sums)
+        denominator = totals[..., self._denominator]
+        for index in self._maxima:
+            denominator[..., index] = 1
+        values: Floats = (totals[..., self._numerator] + self._closing_stop) * self._scale
+        values /= np.where(denominator, denominator, np.inf)
+        for index in self._roots:
+            values[..., index] **= 0.5
+        return values
 
 
-def statistics(sums: ArrayLike) -> Floats:
-    """Sums (..., len(Term)) to statistics (..., 14), in the order of STATISTICS. A mean of nothing is 0."""
-    totals = np.asarray(sums, dtype=np.float64)
-    denominator = np.where(_IS_MAXIMUM, 1.0, totals[..., _DENOMINATOR])
-    values: Floats = (totals[..., _NUMERATOR] + _CLOSING_STOP) * _SCALE / np.where(denominator, denominator, np.inf)
-    values[..., _RMS] = np.sqrt(values[..., _RMS])
-    return values
+statistics = Selection(STATISTICS)
 
 
 def joined(first: Sums, second: Sums) -> Sums:
@@ -97,6 +110,15 @@ def piece_sums(terms: Ints, starts: list[int]) -> Ints:
     """Sums (pieces, len(Term)) of the runs of seconds that begin at `starts`, from terms (len(Term), seconds)."""
     summed = np.add.reduceat(terms[:SUMMED], starts, axis=1)
     return np.concatenate((summed, np.maximum.reduceat(terms[SUMMED:], starts, axis=1))).T
+
+
+def running_sums(terms: Ints, before: Sums = NOTHING) -> Ints:
+    """Sums (seconds, len(Term)) up to each second of terms (len(Term), seconds), going on from `before`."""
+    sums = terms.copy()
+    sums[:, 0] = joined(before, sums[:, 0].tolist())
+    np.add.accumulate(sums[:SUMMED], axis=1, out=sums[:SUMMED])
+    np.maximum.accumulate(sums[SUMMED:], axis=1, out=sums[SUMMED:])
+    return sums.T
 
 
 class Previous(NamedTuple):

@@ -15,6 +15,7 @@ COMMANDS = {
     "train": "learn a model from a route's logs",
     "inspect": "show a model",
     "replay": "show what would have been published for a log",
+    "evaluate": "score a model on logs, beside baselines",
     "run": "publish the trip class live on a CAN bus",
     "dbc": "print the definition of the published frame",
 }

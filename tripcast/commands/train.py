@@ -62,4 +62,6 @@ def execute(args: argparse.Namespace) -> None:
         print(f"  {index + 1}: {description}")
     print()
     paragraph(summary.trip_lengths(training))
+    print()
+    paragraph(summary.held_out(training))
     print(f"\nWrote {args.output}, calibration id 0x{model.calibration_id:04X}.")

@@ -1,0 +1,94 @@
+"""How well one predictor did, from counts of seconds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from predictor.arrays import Floats, Ints
+
+STAGES = 20  # equal parts of a trip's duration
+EARLY_S = 300
+CALIBRATION_BINS = 10
+MIN_SHIFTS_FOR_INTERVAL = 3
+_RESAMPLES = 2000
+
+
+class Interval(NamedTuple):
+    """95 % confidence."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    # Seconds by (shift, stage, early or not, true class index, published class); published 0 is "not available".
+    seconds: Ints
+    changes_per_trip: float
+
+    @property
+    def right(self) -> Ints:
+        """(shift, stage, early or not, true class index)"""
+        return self.seconds.diagonal(1, axis1=3, axis2=4)
+
+    @property
+    def confusion(self) -> Ints:
+        """Seconds by (true class index, published class)."""
+        confusion: Ints = self.seconds.sum(axis=(0, 1, 2))
+        return confusion
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.sum() / self.seconds.sum())
+
+    @property
+    def balanced_accuracy(self) -> float:
+        totals = self.confusion.sum(axis=1)
+        return float(np.mean(self.confusion.diagonal(1)[totals > 0] / totals[totals > 0]))
+
+    @property
+    def early_accuracy(self) -> float:
+        return float(self.right[:, :, 1].sum() / self.seconds[:, :, 1].sum())
+
+    def along(self, parts: int) -> Floats:
+        """Accuracy in equal parts of the trip; their number divides STAGES."""
+        right, total = (a.swapaxes(0, 1).reshape(parts, -1).sum(axis=1) for a in (self.right, self.seconds))
+        accuracy: Floats = right / np.maximum(total, 1)
+        return accuracy
+
+    def interval(self, minus: "Score | None" = None) -> Interval | None:
+        """Of the accuracy, or its lead over another's. Shifts are resampled, as their seconds are not independent."""
+        shifts = len(self.seconds)
+        if shifts < MIN_SHIFTS_FOR_INTERVAL:
+            return None
+        right = (self.right - (minus.right if minus else 0)).reshape(shifts, -1).sum(axis=1)
+        drawn = np.random.default_rng(0).integers(shifts, size=(_RESAMPLES, shifts))
+        shares = right[drawn].sum(axis=1) / self.seconds.reshape(shifts, -1).sum(axis=1)[drawn].sum(axis=1)
+        return Interval(*np.quantile(shares, [0.025, 0.975]).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Seconds in equal bins of their largest probability."""
+
+    totals: Floats  # (3, CALIBRATION_BINS): seconds, the sum of that probability, seconds in which its class was right
+
+    @staticmethod
+    def count(probabilities: Floats, true_index: Ints) -> Floats:
+        """The totals of probabilities (classes, seconds); seconds without any are left out."""
+        largest = probabilities.max(axis=0)
+        right, known = probabilities[true_index, np.arange(len(largest))] == largest, ~np.isnan(largest)
+        bins = np.minimum(largest[known] * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
+        return np.array([np.bincount(bins, w, CALIBRATION_BINS) for w in (None, largest[known], right[known])])
+
+    @property
+    def error(self) -> float:
+        """Expected calibration error."""
+        seconds, stated, right = self.totals
+        return float(np.abs(stated - right).sum() / seconds.sum())
+
+    @property
+    def bins(self) -> list[tuple[int, float, float]]:
+        """(seconds, mean stated probability, share right) of each bin in use."""
+        return [(int(n), stated / n, right / n) for n, stated, right in self.totals.T.tolist() if n]

@@ -1,0 +1,76 @@
+"""The fused method: the forward filter's belief and all other evidence, weighed by distance along the trip."""
+
+from dataclasses import astuple, dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from predictor.arrays import Floats, Ints
+from predictor.cutter import Segment
+from predictor.evidence import History, Moments, evidence, softmax
+from predictor.route import Route
+from predictor.statistics import MPS_PER_STEP, NOTHING, Term
+from predictor.steady_class import SteadyClass
+
+WEIGHT_STEPS = 1000  # stored integers for a weight of one
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    route: Route
+    band_edges_m: Floats  # (bands - 1,)
+    weights: Ints  # (bands, trip classes - 1, width) log-odds against class 1, in WEIGHT_STEPS
+
+    def probabilities(self, rows: Floats, distance_m: Floats) -> Floats:
+        """(trip classes, seconds) from evidence (width, seconds) at distances that do not decrease."""
+        log_odds = np.zeros((self.weights.shape[1] + 1, len(distance_m)))
+        edges = [0, *distance_m.searchsorted(self.band_edges_m).tolist(), len(distance_m)]
+        for band, (start, stop) in enumerate(pairwise(edges)):
+            if start < stop:
+                log_odds[1:, start:stop] = self.weights[band] @ rows[:, start:stop]
+        return softmax(log_odds / WEIGHT_STEPS)
+
+
+class Forecaster:
+    """Follows one vehicle's trips."""
+
+    def __init__(self, forecast: Forecast) -> None:
+        self._forecast, self._route = forecast, forecast.route
+        self._history = History.new(self._route)
+        self.begin(None)
+
+    def begin(self, first_s: int | None) -> None:
+        """Begins a trip, or with None a layover."""
+        self._first_s, self._outset = first_s, self._history.outset(self._route, first_s)
+        self._misfit = np.zeros(len(self._route.patterns))
+        self._steady = SteadyClass()
+
+    def close_trip(self, trip: Segment) -> None:
+        self._history.add(self._route, trip, self._misfit)
+
+    def end_shift(self) -> None:
+        self._history = History.new(self._route)
+
+    def in_trip(self, terms: Ints, sums: Ints, features: Floats, belief: Floats) -> tuple[Floats, Ints]:
+        """Probabilities (seconds, trip classes) and the steady class index, for the next seconds of the trip."""
+        distance_m = sums[:, Term.SPEED] * MPS_PER_STEP
+        misfit = self._route.patterns.misfit(terms[Term.SPEED], distance_m, self._misfit)
+        self._misfit = misfit[-1]
+        rows = evidence(self._route, self._outset, Moments(distance_m, features, misfit, belief))
+        probabilities = self._forecast.probabilities(rows, distance_m)
+        return probabilities.T, self._steady.follow(probabilities)
+
+    def in_layover(self, belief: Floats) -> Floats:
+        """The probabilities for the next trip, as if it began now."""
+        moments = Moments(np.zeros(1), self._route.measure([NOTHING]), self._misfit[np.newaxis], belief[np.newaxis])
+        return self._forecast.probabilities(evidence(self._route, self._outset, moments), moments.distance_m)[:, 0]
+
+    def save(self) -> list[Any]:
+        return [self._history.save(), self._first_s, self._misfit.tolist(), astuple(self._steady)]
+
+    def resume(self, saved: list[Any]) -> None:
+        history, first_s, misfit, steady = saved
+        self._history = History.resumed(history)
+        self.begin(first_s)
+        self._misfit, self._steady = np.array(misfit), SteadyClass(*steady)

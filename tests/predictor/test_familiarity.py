@@ -1,0 +1,29 @@
+import numpy as np
+
+from firmware_bridge.synthetic import NORMAL, synthetic_shift
+from predictor.estimator import Estimator, Status
+from tests.support import samples_of
+
+CITY = np.trim_zeros(synthetic_shift(0, [NORMAL]), "b")
+
+
+def status(model, *parts):
+    return Estimator(model).feed(samples_of(np.concatenate(parts))).status
+
+
+def test_motorway_is_unfamiliar_within_seconds_even_late_in_a_trip(example_model):
+    published = status(example_model, CITY, np.full(300, 85), np.zeros(121), CITY)
+    assert Status.UNFAMILIAR not in published[: len(CITY)]
+    assert set(published[len(CITY) + 10 : len(CITY) + 300]) == {Status.UNFAMILIAR}
+    assert Status.UNFAMILIAR not in published[-len(CITY) :]
+
+
+def test_one_spike_is_not_unfamiliar(example_model):
+    assert Status.UNFAMILIAR not in status(example_model, CITY[:900], [150], CITY[900:])
+
+
+def test_steady_country_road_is_unfamiliar_until_the_trip_looks_usual_again(example_model):
+    published = status(example_model, [0], np.full(400, 50), CITY, CITY)
+    assert published[400] == Status.UNFAMILIAR
+    assert published[-1] == Status.TRACKING
+    assert np.count_nonzero(np.diff(published == Status.UNFAMILIAR)) == 2
