@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-gateway lint bench bench-gateway
 
 demo: .venv/base
 	$(BIN)/tripcast demo
 
 test: .venv/dev
 	$(BIN)/pytest -q
+
+test-gateway: .venv/dev
+	tests/gateway/run.sh
+
+bench: .venv/dev
+	$(BIN)/python -m tests.benchmarks
+
+bench-gateway: .venv/dev
+	tests/gateway/run.sh --benchmark
 
 lint: .venv/dev
 	$(BIN)/ruff check .

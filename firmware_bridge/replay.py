@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from predictor.arrays import Ints
 from predictor.cutter import Segment
-from predictor.estimator import NO_CLASS, Closed, Estimates, Estimator, Method
+from predictor.estimator import NO_CLASS, Closed, Estimates, Estimator, Method, Status
 from predictor.model import Model
 from predictor.sampler import Samples
 
@@ -29,11 +30,20 @@ class TripScorer:
         self._snippet_starts_s: list[int] = []
 
     def feed(self, estimates: Estimates) -> list[TripResult]:
-        if len(estimates):
-            published = estimates.trip_class
-            rows = (published != np.concatenate(([self._runs[-1][1] if self._runs else -1], published[:-1]))).nonzero()
-            self._runs += zip(estimates.samples.second[rows].tolist(), published[rows].tolist(), strict=True)
-        return self.close(estimates.trips, estimates.snippets)
+        published = estimates.trip_class
+        for row in [0, *((published[1:] != published[:-1]).nonzero()[0] + 1).tolist()][: len(published)]:
+            if not self._runs or self._runs[-1][1] != published[row]:
+                self._runs.append((int(estimates.samples.second[row]), int(published[row])))
+        results = self.close(estimates.trips, estimates.snippets)
+        if len(published) and estimates.status[-1] == Status.PRIOR:
+            self._runs, self._snippet_starts_s = self._runs[-1:], []
+        return results
+
+    def save(self) -> list[Any]:
+        return [self._runs, self._snippet_starts_s]
+
+    def resume(self, saved: list[Any]) -> None:
+        self._runs, self._snippet_starts_s = saved
 
     def close(self, trips: list[Closed], snippets: list[Closed]) -> list[TripResult]:
         self._snippet_starts_s += (snippet.segment.first_s for snippet in snippets)

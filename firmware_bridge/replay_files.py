@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from firmware_bridge.published_frame import Identifier
 from predictor.arrays import Ints
 from predictor.estimator import NO_CLASS, Estimates, Status
-from predictor.sampler import NO_SPEED
+from predictor.sampler import NO_SPEED, STEPS_PER_KMH, Samples
 
 
 def _lookup(words: list[str]) -> NDArray[np.bytes_]:
@@ -30,19 +30,15 @@ def csv_header(trip_classes: int) -> bytes:
     return f"time_s,speed_kmh,status,trip_class,snippet_class{probabilities}\n".encode()
 
 
-def csv_rows(estimates: Estimates) -> bytes:
-    speed = estimates.samples.speed
-    whole, fraction = np.where(speed == NO_SPEED, -1, np.divmod(speed, 256))
-    thousandths = np.fmin(np.rint(estimates.probabilities * 1000), 1001).astype(np.intp)
-    return _lines(
-        _integers(estimates.samples.second),
-        _WHOLE_KMH[whole],
-        _FRACTION_KMH[fraction],
-        _STATUS[estimates.status],
-        _CLASS[estimates.trip_class],
-        _CLASS[estimates.snippet_class],
-        _PROBABILITY[thousandths],
-    )
+def csv_rows(samples: Samples, estimates: Estimates | None) -> bytes:
+    """Without estimates, the rows end after the speed."""
+    whole, fraction = np.where(samples.speed == NO_SPEED, -1, np.divmod(samples.speed, STEPS_PER_KMH))
+    columns = [_integers(samples.second), _WHOLE_KMH[whole], _FRACTION_KMH[fraction]]
+    if estimates is not None:
+        thousandths = np.fmin(np.rint(estimates.probabilities * 1000), 1001).astype(np.intp)
+        columns += _STATUS[estimates.status], _CLASS[estimates.trip_class], _CLASS[estimates.snippet_class]
+        columns.append(_PROBABILITY[thousandths])
+    return _lines(*columns)
 
 
 def candump_lines(second: Ints, identifier: Identifier, payloads: NDArray[np.uint8]) -> bytes:

@@ -35,6 +35,10 @@ class Segment(NamedTuple):
     def distance_m(self) -> float:
         return self.sums[Term.SPEED] * MPS_PER_STEP
 
+    @classmethod
+    def resumed(cls, saved: list[Any] | None) -> "Segment | None":
+        return None if saved is None else cls(saved[0], saved[1], tuple(saved[2]), saved[3])
+
 
 class Kind(Enum):
     TRIP_OPENS = auto()
@@ -56,7 +60,7 @@ class Cutter:
         self._partial_speed = thresholds.partial_speed_kmh * STEPS_PER_KMH
         self._previous = Previous()
         self._snippet: Segment | None = None
-        self._trip: Segment | None = None
+        self.trip: Segment | None = None
         self._rest = NOTHING  # the seconds since the last moving one: inside the trip only if it goes on
         self._moved_s: int | None = None  # the shift's last moving second
         self._cut_off = False  # that second was fast, and no speed followed it
@@ -81,13 +85,17 @@ class Cutter:
         self._moved_s = None
         return [*self._close_snippet(0), *self._close_trip(0)]
 
+    def follow(self, trip: Segment) -> None:
+        """Begins in the layover after a trip."""
+        self._moved_s = trip.last_s
+
     def save(self) -> list[Any]:
-        return [self._previous, self._snippet, self._trip, self._rest, self._moved_s, self._cut_off]
+        return [self._previous, self._snippet, self.trip, self._rest, self._moved_s, self._cut_off]
 
     def resume(self, saved: list[Any]) -> None:
         previous, snippet, trip, rest, self._moved_s, self._cut_off = saved
         self._previous, self._rest = Previous(*previous), tuple(rest)
-        self._snippet, self._trip = (s and Segment(s[0], s[1], tuple(s[2]), s[3]) for s in (snippet, trip))
+        self._snippet, self.trip = Segment.resumed(snippet), Segment.resumed(trip)
 
     def _edges(self, moving: Ints) -> list[int]:
         """Splits a block into drives, which begin and end on a moving second, and the stands between them."""
@@ -104,11 +112,11 @@ class Cutter:
         if self._moved_s is not None and first_s - 1 - self._moved_s > self._thresholds.shift_idle_s:
             events.append(Event(start, Kind.SHIFT_ENDS))
         with_rest = joined(self._rest, sums)
-        if self._trip:
-            self._trip = Segment(self._trip.first_s, last_s, joined(self._trip.sums, with_rest), self._trip.partial)
+        if self.trip:
+            self.trip = Segment(self.trip.first_s, last_s, joined(self.trip.sums, with_rest), self.trip.partial)
         else:
-            self._trip = Segment(first_s, last_s, sums, bool(from_hole and samples.speed[start] > self._partial_speed))
-            events.append(Event(start, Kind.TRIP_OPENS, self._trip))
+            self.trip = Segment(first_s, last_s, sums, bool(from_hole and samples.speed[start] > self._partial_speed))
+            events.append(Event(start, Kind.TRIP_OPENS, self.trip))
         if self._snippet:
             self._snippet = Segment(self._snippet.first_s, last_s, joined(self._snippet.sums, with_rest))
         else:
@@ -123,7 +131,7 @@ class Cutter:
         last_idle = int(samples.second[stop - 1]) - self._moved_s
         if first_idle == 1 and samples.speed[start] != NO_SPEED:
             self._cut_off = False
-        if self._trip:
+        if self.trip:
             self._rest = joined(self._rest, sums)
         limits = self._thresholds
         if last_idle > limits.snippet_idle_s:
@@ -142,7 +150,7 @@ class Cutter:
         return [Event(row, Kind.SNIPPET_CLOSES, snippet)]
 
     def _close_trip(self, row: int) -> list[Event]:
-        trip, self._trip = self._trip, None
+        trip, self.trip = self.trip, None
         if trip is None:
             return []
         if trip.distance_m < self._thresholds.min_trip_m:

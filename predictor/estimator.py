@@ -67,7 +67,12 @@ class Estimator:
         self._watch = Watch()
         self._snippet_class = NO_CLASS
         self._so_far = NOTHING
-        self.in_trip = False
+        self._in_trip = False
+
+    @property
+    def trip(self) -> Segment | None:
+        """The trip under way."""
+        return self._cutter.trip
 
     def feed(self, samples: Samples) -> Estimates:
         """Any split of the samples into blocks gives the same estimates."""
@@ -106,6 +111,7 @@ class Estimator:
         """Begins after a trip that another model tracked. Its class is known, but not its pattern."""
         (class_index,) = self._classify([Event(0, Kind.TRIP_CLOSES, trip)])
         self._filter.close_trip(None if trip.partial else class_index)
+        self._cutter.follow(trip)
         self._forecaster.close_trip(trip._replace(partial=True))
         self._forecaster.begin(None)
 
@@ -113,10 +119,10 @@ class Estimator:
         """The whole state as plain values, for `resume` with the same model and method."""
         beliefs = [self._filter.prior.tolist(), self._filter.belief.tolist()]
         parts = [self._cutter.save(), beliefs, self._forecaster.save(), astuple(self._watch)]
-        return [*parts, self._so_far, self._snippet_class, self.in_trip]
+        return [*parts, self._so_far, self._snippet_class, self._in_trip]
 
     def resume(self, saved: list[Any]) -> None:
-        cutter, beliefs, forecaster, watch, so_far, self._snippet_class, self.in_trip = saved
+        cutter, beliefs, forecaster, watch, so_far, self._snippet_class, self._in_trip = saved
         self._cutter.resume(cutter)
         self._filter.prior, self._filter.belief = np.array(beliefs)
         self._forecaster.resume(forecaster)
@@ -125,7 +131,7 @@ class Estimator:
     def _estimate(self, out: Estimates, rows: slice, terms: Ints) -> None:
         """Completes rows that lie within one trip or one layover, and so far hold the filter's belief."""
         probabilities, fused = out.probabilities[rows], self.method is Method.FUSED
-        if not self.in_trip:
+        if not self._in_trip:
             out.status[rows] = Status.PRIOR
             if fused:
                 probabilities[:] = self._forecaster.in_layover(self._filter.belief)
@@ -171,5 +177,5 @@ class Estimator:
                 self._filter.close_trip(None)
                 self._forecaster.end_shift()
                 self._snippet_class = NO_CLASS
-        self.in_trip = event.kind is Kind.TRIP_OPENS
-        self._forecaster.begin(event.segment.first_s if self.in_trip else None)
+        self._in_trip = event.kind is Kind.TRIP_OPENS
+        self._forecaster.begin(event.segment.first_s if self._in_trip else None)

@@ -47,7 +47,7 @@ class Samples(NamedTuple):
 class Sampler:
     def __init__(self, thresholds: Thresholds, first_s: int | None = None) -> None:
         """Samples begin at `first_s`, by default the first whole second of the readings."""
-        self._thresholds = thresholds
+        self.thresholds = thresholds
         self._next_s = first_s
         self._latest_s = -math.inf
         self._heard_s: float | None = None
@@ -78,7 +78,7 @@ class Sampler:
             self._next_s = math.ceil(time_s[0]) if len(time_s) else last_s
 
         magnitude = np.abs(speed_kmh)
-        valid = magnitude <= self._thresholds.max_speed_kmh
+        valid = magnitude <= self.thresholds.max_speed_kmh
         time_s, sender = time_s[valid], sender[valid]
         speed = np.rint(magnitude[valid] * STEPS_PER_KMH).astype(np.int32)
 
@@ -92,8 +92,8 @@ class Sampler:
 
     def _seconds(self, time_s: Floats, first_s: int, last_s: int, live: bool) -> Ints:
         """`first_s` to `last_s`, without the part of each hole that comes after the trip has closed."""
-        max_age_s = self._thresholds.max_age_s
-        reach_s = max_age_s + self._thresholds.trip_idle_s + 1
+        max_age_s = self.thresholds.max_age_s
+        reach_s = max_age_s + self.thresholds.trip_idle_s + 1
         if self._heard_s is None:
             self._heard_s = first_s - 1 - max_age_s
         heard_s = np.concatenate(([self._heard_s], time_s))
@@ -112,10 +112,10 @@ class Sampler:
         """What one sender has for each second."""
         held_s, held = self._newest.pop(sender, (-math.inf, NO_SPEED))
         time_s, speed = np.concatenate(([held_s], time_s)), np.concatenate(([held], speed))
-        if last_s - time_s[-1] < self._thresholds.max_age_s:
+        if last_s - time_s[-1] < self.thresholds.max_age_s:
             self._newest[sender] = float(time_s[-1]), int(speed[-1])
         newest = time_s[1:].searchsorted(second, side="right")
-        return np.where(second - time_s[newest] <= self._thresholds.max_age_s, speed[newest], NO_SPEED)
+        return np.where(second - time_s[newest] <= self.thresholds.max_age_s, speed[newest], NO_SPEED)
 
     def _choose(self, second: Ints, offers: dict[int, Ints]) -> Samples:
         """The best rank speaks. Within a rank, the current sender until it has nothing, then the lowest."""

@@ -17,6 +17,9 @@ COMMANDS = {
     "replay": "show what would have been published for a log",
     "evaluate": "score a model on logs, beside baselines",
     "run": "publish the trip class live on a CAN bus",
+    "status": "show what the running daemon is doing",
+    "simulate": "play a drive as J1939 speed onto a bench bus, or into a file",
+    "monitor": "decode the published frames live, and flag faults",
     "dbc": "print the definition of the published frame",
 }
 _EXTRAS = {"sklearn": "offline", "threadpoolctl": "offline", "matplotlib": "offline", "jinja2": "offline"}
@@ -31,7 +34,11 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are tiny: a pool of BLAS threads only costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Where asammdf is installed, importing python-can loads it and pandas: 60 MB that only an MF4 log needs.
+    sys.modules.setdefault("asammdf", None)  # type: ignore[arg-type]
     logging.basicConfig(format="tripcast: %(message)s")
+    for library in ("can", "cantools", "asammdf"):  # they log what they also raise
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -8,8 +8,7 @@ from pathlib import Path
 from firmware_bridge.speed_source import InputOptions
 from firmware_bridge.units import KMH_PER_UNIT, unit_named
 from predictor.errors import InputError
-
-STANDARD_STREAM = Path("-")
+from tripcast.terminal import STANDARD_STREAM
 
 
 def add_input_options(parser: argparse.ArgumentParser, tables: bool = True) -> None:

@@ -20,3 +20,9 @@ def add_identifier(parser: argparse.ArgumentParser) -> None:
         metavar="HEX",
         help="of the published frame; up to 0x7FF it is 11-bit (default: 0x%(default)s)",
     )
+
+
+def add_wiring(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--interface", default="socketcan", metavar="NAME", help="of python-can (default: socketcan)")
+    parser.add_argument("--channel", default="vcan0", metavar="NAME", help="default: vcan0")
+    parser.add_argument("--bitrate", type=int, metavar="N", help="of the bus, for an adapter")

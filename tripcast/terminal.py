@@ -1,10 +1,21 @@
-"""Layout of results on a terminal."""
+"""Where results go, and their layout on a terminal."""
 
+import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
+from pathlib import Path
+from typing import BinaryIO
+
+from firmware_bridge.atomic_file import atomic_file
 
 WIDTH = 100
+STANDARD_STREAM = Path("-")
+
+
+def output_file(path: Path) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else atomic_file(path)
 
 
 def paragraph(text: str | None) -> None:

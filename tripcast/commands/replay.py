@@ -4,18 +4,16 @@ import argparse
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
 
 from firmware_bridge import published_frame, replay_files
-from firmware_bridge.atomic_file import atomic_file
 from firmware_bridge.model_store import EXAMPLE as EXAMPLE_MODEL
 from firmware_bridge.model_store import load_model
 from firmware_bridge.replay import TripResult, replay
 from predictor.errors import InputError
 from predictor.statistics import Term
-from tripcast.input_options import STANDARD_STREAM, add_input_options, check_outputs, input_options
+from tripcast.input_options import add_input_options, check_outputs, input_options
 from tripcast.options import add_identifier, add_method
-from tripcast.terminal import clock, table
+from tripcast.terminal import STANDARD_STREAM, clock, output_file, table
 
 EXAMPLE = "tripcast replay drive.log --model route-12.msgpack --csv drive.csv"
 
@@ -40,7 +38,7 @@ def execute(args: argparse.Namespace) -> None:
     piped = STANDARD_STREAM in (args.csv, args.frames)
     header, counter = replay_files.csv_header(len(model.trips)), 0
     with ExitStack() as stack:
-        csv, frames = _output(args.csv, stack), _output(args.frames, stack)
+        csv, frames = (path and stack.enter_context(output_file(path)) for path in (args.csv, args.frames))
         for recording in read_recordings([args.log], input_options(args), model.thresholds, findings):
             results: list[TripResult] = []
             span_s: list[int] = []
@@ -48,7 +46,7 @@ def execute(args: argparse.Namespace) -> None:
                 second = estimates.samples.second
                 span_s = [span_s[0] if span_s else int(second[0]), int(second[-1])]
                 if csv:
-                    csv.write(header + replay_files.csv_rows(estimates))
+                    csv.write(header + replay_files.csv_rows(estimates.samples, estimates))
                     header = b""
                 if frames:
                     payloads = published_frame.encode(estimates, model.calibration_id, counter)
@@ -60,12 +58,6 @@ def execute(args: argparse.Namespace) -> None:
     print(*notes, sep="\n", file=sys.stderr if piped else sys.stdout)
     if args.model is None:
         print("tripcast: used the example model (Zurich, route 83); give your own with --model", file=sys.stderr)
-
-
-def _output(path: Path | None, stack: ExitStack) -> BinaryIO | None:
-    if path is None:
-        return None
-    return sys.stdout.buffer if path == STANDARD_STREAM else stack.enter_context(atomic_file(path))
 
 
 def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) -> None:

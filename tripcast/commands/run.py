@@ -1,37 +1,42 @@
-"""Reads speed from a CAN bus and publishes the trip class once a second."""
+"""Reads speed from a CAN bus and publishes the trip class once a second.
+
+Every flag can also be a key of the TOML file, as in state_dir = "/var/lib/tripcast". Flags override the file.
+"""
 
 import argparse
+import logging
+import sys
 from pathlib import Path
 
-import can
-
-from firmware_bridge.daemon.logic import Logic
-from firmware_bridge.daemon.loop import serve
-from firmware_bridge.model_store import load_model
-from firmware_bridge.published_frame import DEFAULT_IDENTIFIER, Identifier
-from firmware_bridge.speed_source import speed_decoder
+from firmware_bridge.daemon.config import KEYS, load_config
 from predictor.errors import InputError
-from tripcast.input_options import add_input_options, input_options
-from tripcast.options import add_method
 
 EXAMPLE = "tripcast run --model example --interface socketcan --channel vcan0"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a model file, or `example` on a bench")
-    parser.add_argument("--interface", required=True, help="a python-can interface")
-    parser.add_argument("--channel", required=True)
-    parser.add_argument("--bitrate", type=int)
-    parser.add_argument("--identifier", type=Identifier.parse, metavar="HEX", help="of the published frame")
-    add_method(parser)
-    add_input_options(parser, tables=False)
+    parser.add_argument("--config", type=Path, metavar="FILE.toml")
+    for name, key in KEYS.items():
+        flag = f"--{name.replace('_', '-')}"
+        if key["parse"] is bool:
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=key["meaning"])
+        else:
+            parser.add_argument(flag, type=key["parse"], metavar=name.split("_")[-1].upper(), help=key["meaning"])
 
 
 def execute(args: argparse.Namespace) -> None:
-    bench = args.interface == "virtual" or str(Path(args.channel).resolve()).startswith("/dev/pts/")
-    if not bench and not args.channel.startswith("vcan") and not (args.identifier and args.bitrate):
-        raise InputError(f"{args.channel} is real hardware; state --identifier and --bitrate")
-    identifier = args.identifier or DEFAULT_IDENTIFIER
-    logic = Logic(load_model(args.model), args.method, speed_decoder(input_options(args)), identifier)
-    with can.Bus(interface=args.interface, channel=args.channel, bitrate=args.bitrate) as bus:
-        serve(bus, logic)
+    from firmware_bridge.daemon.plan import make_plan
+    from firmware_bridge.daemon.systemd import FloodGate
+
+    config = load_config(args.config, vars(args))
+    plan = make_plan(config)
+    if config.check:
+        print(f"The configuration is valid: {plan}.")
+        return
+    if sys.platform != "linux":
+        raise InputError("the daemon runs on Linux only; `tripcast replay` shows what it would publish")
+    from firmware_bridge.daemon.loop import serve
+
+    logging.getLogger("firmware_bridge").setLevel(logging.INFO)
+    logging.root.handlers[0].addFilter(FloodGate())
+    serve(plan)

@@ -1,0 +1,81 @@
+"""J1939 network management for a node with one fixed address."""
+
+import logging
+import math
+
+import can
+
+log = logging.getLogger(__name__)
+
+CLAIM_PGN, REQUEST_PGN = 0xEE00, 0xEA00
+NULL_ADDRESS, GLOBAL_ADDRESS = 0xFE, 0xFF
+PDU_FORMAT_MASK = 0x3FF0000
+_VETO_S = 0.25
+_LEAST_GAP_S = 0.19  # between claims: requests that come faster share one answer
+# Not able to pick another address; on-highway; function "not available"; no manufacturer code.
+_NAME_WITHOUT_IDENTITY = 1 << 60 | 0xFF << 40
+_IDENTITY_MASK = (1 << 21) - 1
+
+
+def default_name(identity: int) -> int:
+    return _NAME_WITHOUT_IDENTITY | identity & _IDENTITY_MASK
+
+
+def pgn_mask(identifier: int) -> int:
+    """The PGN's bits in an identifier. Below PDU format 0xF0, the next byte is a destination and no part of it."""
+    return PDU_FORMAT_MASK | (0xFF00 if identifier >> 16 & 0xFF >= 0xF0 else 0)
+
+
+def pgn_of(identifier: int) -> int:
+    return (identifier & pgn_mask(identifier)) >> 8
+
+
+def requested_pgn(frame: can.Message, address: int) -> int | None:
+    """What a frame asks of the node at this address, if anything."""
+    destination = frame.arbitration_id >> 8 & 0xFF
+    if (
+        pgn_of(frame.arbitration_id) == REQUEST_PGN
+        and destination in (address, GLOBAL_ADDRESS)
+        and len(frame.data) >= 3
+    ):
+        return int.from_bytes(frame.data[:3], "little")
+    return None
+
+
+class AddressClaim:
+    """It never moves to another address, as an ECU may filter on the whole identifier."""
+
+    def __init__(self, address: int, name: int) -> None:
+        self.address, self._name = address, name
+        self._sent_s = -math.inf
+        self.restart()
+
+    def restart(self) -> None:
+        """The node has come onto the bus."""
+        self.lost, self._due, self._held_from_s = False, True, math.inf
+
+    def holds(self, now_s: float) -> bool:
+        return not self.lost and now_s >= self._held_from_s
+
+    def hear(self, frame: can.Message) -> None:
+        if requested_pgn(frame, NULL_ADDRESS if self.lost else self.address) == CLAIM_PGN:
+            self._due = True
+        elif (pgn_of(frame.arbitration_id), frame.arbitration_id & 0xFF) == (CLAIM_PGN, self.address):
+            rival = int.from_bytes(frame.data, "little")
+            if self.lost or len(frame.data) != 8 or rival == self._name:  # our own NAME is an adapter's echo
+                return
+            self._due, self.lost = True, rival < self._name
+            if self.lost:
+                log.error(
+                    "lost address 0x%02X to NAME 0x%016X, so nothing is published; choose another identifier",
+                    self.address,
+                    rival,
+                )
+
+    def frames(self, now_s: float) -> list[can.Message]:
+        if not self._due or now_s - self._sent_s < _LEAST_GAP_S:
+            return []
+        self._due, self._sent_s = False, now_s
+        self._held_from_s = min(self._held_from_s, now_s + _VETO_S)
+        identifier = 6 << 26 | (CLAIM_PGN | GLOBAL_ADDRESS) << 8 | (NULL_ADDRESS if self.lost else self.address)
+        return [can.Message(arbitration_id=identifier, data=self._name.to_bytes(8, "little"))]

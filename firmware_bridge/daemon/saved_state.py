@@ -1,0 +1,66 @@
+"""The trip under way on disk, so that a restart within the same boot goes on with it."""
+
+import logging
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgpack
+
+from firmware_bridge.atomic_file import atomic_file
+from firmware_bridge.daemon.logic import Logic
+
+log = logging.getLogger(__name__)
+
+FORMAT, VERSION = "tripcast-state", 1
+_MOST_BYTES = 1 << 22
+
+
+class _Unusable(Exception):
+    pass
+
+
+class SavedState:
+    def __init__(self, folder: Path, boot_id: str) -> None:
+        self._path, self._boot_id = folder / "state.msgpack", boot_id
+
+    def pack(self, logic: Logic) -> bytes:
+        assert logic.tracker
+        content = msgpack.packb([self._boot_id, logic.tracker.identity, logic.second, logic.tracker.save()])
+        return bytes(msgpack.packb([FORMAT, VERSION, zlib.crc32(content), content]))
+
+    def write(self, data: bytes) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_file(self._path) as file:
+            file.write(data)
+
+    def resume(self, logic: Logic, now_s: float) -> None:
+        """Anything that cannot be used is set aside, and a new shift begins."""
+        with suppress(OSError):
+            for draft in self._path.parent.glob(f".{self._path.name}.*"):  # left by a crash during a save
+                draft.unlink()
+        try:
+            with self._path.open("rb") as file:
+                self._resume(file.read(_MOST_BYTES), logic, now_s)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except Exception as error:
+            reason = error if isinstance(error, _Unusable) else "it is damaged or not a state file"
+            log.warning("%s is set aside, as %s; a new shift begins", self._path, reason)
+            with suppress(OSError):
+                self._path.replace(self._path.with_suffix(".set-aside"))
+        else:
+            log.info("resumed the shift as it was %.0f s ago", now_s - (logic.second or 0))
+
+    def _resume(self, data: bytes, logic: Logic, now_s: float) -> None:
+        name, version, checksum, content = msgpack.unpackb(data)
+        if name != FORMAT or zlib.crc32(content) != checksum:
+            raise ValueError
+        if version != VERSION:
+            raise _Unusable(f"it has format {version} and this tripcast reads {VERSION}")
+        boot_id, identity, second, saved = msgpack.unpackb(content)
+        if boot_id != self._boot_id or second > now_s:
+            raise _Unusable("it is from before a reboot")
+        if logic.tracker is None or identity != logic.tracker.identity:
+            raise _Unusable("it belongs to another model or method")
+        logic.resume(second, saved)

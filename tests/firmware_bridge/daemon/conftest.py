@@ -1,0 +1,77 @@
+import uuid
+from contextlib import closing
+
+import can
+import cantools
+import pytest
+
+from firmware_bridge.daemon import loop
+from firmware_bridge.daemon.config import Config
+from firmware_bridge.daemon.plan import make_plan
+from firmware_bridge.daemon.storage import Storage
+from firmware_bridge.j1939_speed import ccvs_data
+from firmware_bridge.published_frame import dbc_text
+
+FRAME = cantools.database.load_string(dbc_text()).messages[0]
+
+
+class Bench:
+    """The daemon's own poll on python-can's virtual bus, under a clock that the test moves."""
+
+    def __init__(self, now_s, boot_id="boot1234", **settings):
+        self.now_s, self.sent, channel = now_s, [], uuid.uuid4().hex
+        self.peer = can.Bus(channel, "virtual")
+        self.plan = make_plan(Config(**{"model": "example", "interface": "virtual", "channel": channel} | settings))
+        self.storage = Storage(self.plan, boot_id, now_s)
+
+    def poll(self, step_s=0.1):
+        self.now_s, logic = round(self.now_s + step_s, 3), self.plan.logic
+        second, loop.clock_s = logic.second, lambda: self.now_s
+        loop.poll(self.plan)
+        if logic.second != second:
+            self.storage.keep(logic.last_tick, self.now_s)
+            self.storage._writer.submit(int).result()  # the disk is done before time moves on
+        while frame := self.peer.recv(0):
+            frame.timestamp = self.now_s
+            self.sent.append(frame)
+
+    def say(self, identifier, data):
+        self.peer.send(can.Message(arbitration_id=identifier, data=data))
+
+    def drive(self, speeds_kmh):
+        """One second for each; None sends nothing."""
+        for speed_kmh in speeds_kmh:
+            for _ in range(2):
+                if speed_kmh is not None:
+                    self.say(0x18FEF100, ccvs_data(speed_kmh))
+                self.poll(0.5)
+
+    @property
+    def published(self):
+        decoded = (
+            FRAME.decode(f.data) | {"time": f.timestamp} for f in self.sent if f.arbitration_id == FRAME.frame_id
+        )
+        return [{name: getattr(value, "name", value) for name, value in frame.items()} for frame in decoded]
+
+    def stop(self):
+        self.storage.close(self.now_s)
+
+    def crash(self):
+        self.storage._state = self.storage._recorder = None
+        self.stop()
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    """Starts daemons."""
+    monkeypatch.setattr(loop, "clock_s", loop.clock_s)
+    started = []
+
+    def start(now_s=1000.0, **settings):
+        started.append(Bench(now_s, **settings))
+        return started[-1]
+
+    yield start
+    for each in started:
+        with closing(each.plan.input), closing(each.plan.output):
+            each.peer.shutdown()

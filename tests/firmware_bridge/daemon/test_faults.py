@@ -1,0 +1,149 @@
+import errno
+import gc
+import logging
+import sys
+import time
+from itertools import cycle, islice, pairwise
+from pathlib import Path
+
+import can
+import numpy as np
+import pytest
+
+from firmware_bridge.daemon.logic import Logic
+from firmware_bridge.daemon.publisher import Publisher
+from firmware_bridge.daemon.status import status
+from firmware_bridge.daemon.systemd import FloodGate
+from firmware_bridge.daemon.tracker import Tracker
+from firmware_bridge.j1939_speed import J1939Speed, ccvs_data
+from firmware_bridge.links import link
+from firmware_bridge.published_frame import DEFAULT_IDENTIFIER
+from firmware_bridge.synthetic import synthetic_shift
+from predictor.estimator import DEFAULT_METHOD
+
+
+def assert_steady_beat(daemon):
+    assert {round(b["time"] - a["time"], 1) for a, b in pairwise(daemon.published)} == {1}
+
+
+@pytest.mark.parametrize("phase", range(10))
+def test_no_speed_is_published_within_4_s_of_the_last_frame(bench, phase):
+    daemon = bench()
+    for _ in range(20 + phase):
+        daemon.say(0x18FEF100, ccvs_data(30))
+        last_s = daemon.now_s
+        daemon.poll()
+    for _ in range(60):
+        daemon.poll()
+    first = next(frame for frame in daemon.published if frame["Status"] == "no_speed")
+    assert 3 < first["time"] - last_s <= 4
+    assert first["TripClass"] == first["Probability1"] == "not_available"
+    assert_steady_beat(daemon)
+
+
+def test_frames_queued_during_a_stall_are_not_fresh_speed(bench):
+    daemon = bench()
+    daemon.drive([30] * 3)
+    before = len(daemon.published)
+    for step_s in (10.5, 0.1):  # the second lot is an adapter's own backlog
+        daemon.say(0x18FEF100, ccvs_data(50))
+        daemon.poll(step_s)
+    daemon.drive([None])
+    assert [frame["Status"] for frame in daemon.published[before:]] == ["no_speed"] * 2
+    daemon.drive([30] * 2)
+    assert daemon.published[-1]["Status"] == "tracking"
+
+
+def test_wall_clock_jumps_change_neither_the_beat_nor_the_recording(bench, monkeypatch, tmp_path):
+    daemon = bench(state_dir=tmp_path)
+    for wall_s in (1.7e9, 0, 2e9):
+        monkeypatch.setattr(time, "time", lambda wall_s=wall_s: wall_s)
+        daemon.drive([30] * 40)
+    daemon.stop()
+    assert_steady_beat(daemon)
+    assert {frame["Status"] for frame in daemon.published} == {"tracking"}
+    (recording,) = (tmp_path / "recordings").iterdir()
+    assert set(np.diff(np.loadtxt(recording, delimiter=",", skiprows=1, usecols=0))) == {1}
+
+
+def test_missing_interface_is_tried_once_a_second_and_logged_once(bench, monkeypatch, caplog):
+    attempts = []
+
+    def missing(*_):
+        attempts.append(None)
+        raise OSError(errno.ENODEV, "No such device")
+
+    daemon = bench()
+    with monkeypatch.context() as patch:
+        patch.setattr(link, "open_port", missing)
+        for _ in range(300):
+            daemon.poll()
+    assert len(attempts) == 30
+    assert len(caplog.records) == 1
+    daemon.drive([30] * 4)
+    assert daemon.published[-1]["Status"] == "tracking"
+
+
+def test_full_transmit_queue_drops_frames_and_does_not_send_them_late(bench, monkeypatch, caplog):
+    def full(*_, **__):
+        raise can.CanOperationError("Transmit buffer full")
+
+    daemon = bench()
+    daemon.drive([30] * 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(daemon.plan.output._port._bus, "send", full)
+        daemon.drive([30] * 20)
+    before = len(daemon.sent)
+    daemon.drive([30] * 2)
+    assert len(daemon.sent) == before + 2
+    assert len(caplog.records) == 1
+    assert status(daemon.plan, {}, 0)["counters"]["frames_not_sent"] == 20
+
+
+@pytest.mark.parametrize("fault", [errno.ENOSPC, errno.EROFS])
+def test_disk_fault_is_logged_once_and_costs_neither_beat_nor_rows(bench, monkeypatch, caplog, tmp_path, fault):
+    def refuse(path, mode="r", *args, real=Path.open, **options):
+        if mode == "ab" and fault == errno.ENOSPC:
+            with real(path, mode) as file:
+                file.write(b"17")  # half a line fits
+        if mode in ("ab", "wb"):
+            raise OSError(fault, "refused")
+        return real(path, mode, *args, **options)
+
+    daemon = bench(state_dir=tmp_path)
+    daemon.drive([30] * 40)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        daemon.drive([30] * 200)
+    assert len(caplog.records) == len(daemon.storage.faults) == 2
+    daemon.drive([30] * 70)
+    daemon.stop()
+    assert daemon.storage.faults == {}
+    assert_steady_beat(daemon)
+    (recording,) = (tmp_path / "recordings").iterdir()
+    assert np.diff(np.loadtxt(recording, delimiter=",", skiprows=1, usecols=0)).tolist() == [1] * 309
+
+
+def test_flapping_fault_cannot_flood_the_journal(monkeypatch):
+    gate, passed = FloodGate(), []
+    for second in range(3600):
+        monkeypatch.setattr(time, "monotonic", lambda second=second: second)
+        record = logging.makeLogRecord({"msg": "%s is down", "args": ("can0",)})
+        if gate.filter(record):
+            passed.append(record.getMessage())
+    assert len(passed) == 10 + 11
+    assert "299 such lines were left out" in passed[-1]
+
+
+def test_month_of_driving_leaves_memory_flat(example_model):
+    """Steps of three seconds, the most that gives every second a speed, and parked nights keep this quick."""
+    logic = Logic(J1939Speed(), Tracker(example_model, DEFAULT_METHOD), Publisher(DEFAULT_IDENTIFIER, 1))
+    speeds, blocks = cycle(synthetic_shift(0, trip_m=2000)[::3].tolist()), []
+    for day in range(30):
+        for step, speed_kmh in enumerate(islice(speeds, 1200)):
+            now_s = day * 86400 + step * 3
+            logic.step([can.Message(now_s, 0x18FEF100, data=ccvs_data(speed_kmh))], [], now_s)
+        gc.collect()
+        blocks.append(sys.getallocatedblocks())
+    assert len(logic.tracker.recent) == 20
+    assert max(blocks[20:]) - max(blocks[5:10]) < 100
