@@ -4,53 +4,70 @@ import math
 from pathlib import Path
 
 import cantools
-from cantools.database.can import Database, Message, Signal
 
-from firmware_bridge.units import KMH_PER_UNIT, unit_named
+from firmware_bridge.dbc_file import find_signal
+from firmware_bridge.filters import Filters
+from firmware_bridge.j1939_speed import GROUPS, MAX_VALID_RAW, PGN_MASK
+from firmware_bridge.published_frame import Identifier
+from firmware_bridge.units import KMH_PER_UNIT, unit_in
 from predictor.errors import InputError
+from predictor.sampler import RANK_SHIFT
+
+_PLACEHOLDER_ADDRESS = 0xFE
+_PROPRIETARY_FORMATS = (0xEF, 0xFF)
 
 
 class DbcSpeed:
+    """In J1939 any priority will do, and another address stands in where the DBC's own is silent."""
+
     def __init__(self, path: Path, name: str | None, unit: str | None) -> None:
-        self._message, self._signal = _find(_load(path), path, name)
-        known_unit = unit_named(unit or self._signal.unit or "")
+        self._message, self._signal, flagged = find_signal(path, name)
+        self.frame_bytes = self._message.length
+        self._name = f"{self._message.name}.{self._signal.name}"
+        known_unit = unit_in(unit or self._signal.unit or "")
         if known_unit is None:
-            raise InputError(f"{path}: {self.describe(0)} has no unit of speed; add --speed-unit km/h, m/s or mph")
+            stated = f"unit '{unit or self._signal.unit}'" if unit or self._signal.unit else "no unit"
+            raise InputError(
+                f"{path}: {self._name} has {stated}; if it is the speed, add --speed-unit km/h, m/s or mph"
+            )
         self._kmh_per_unit = KMH_PER_UNIT[known_unit]
-        low, high = self._signal.minimum, self._signal.maximum
-        self._range = (-math.inf if low is None else low, math.inf if high is None else high)
+        low, high, rounding = self._signal.minimum, self._signal.maximum, abs(self._signal.scale) / 2
+        self._range = (-math.inf if low is None else low - rounding, math.inf if high is None else high + rounding)
+
+        self._identifier, self._extended = self._message.frame_id, self._message.is_extended_frame
+        placeholder = self._identifier & 0xFF == _PLACEHOLDER_ADDRESS
+        known_group = self._identifier & PGN_MASK in [group.pgn << 8 for group in GROUPS]
+        self._j1939 = self._extended and (flagged or placeholder or known_group)
+        self._mask, self._max_raw = 0x1FFFFFFF, math.inf
+        if self._j1939:
+            # What a proprietary PGN means depends on who sends it.
+            proprietary = self._identifier >> 16 & 0xFF in _PROPRIETARY_FORMATS and not placeholder
+            self._mask = PGN_MASK | 0xFF * proprietary
+            if self._signal.length >= 8 and not (self._signal.is_signed or self._signal.is_float):
+                self._max_raw = ((MAX_VALID_RAW + 1) << self._signal.length >> 16) - 1
 
     @property
-    def filters(self) -> list[tuple[int, int, bool]]:
-        extended = self._message.is_extended_frame
-        return [(self._message.frame_id, 0x1FFFFFFF if extended else 0x7FF, extended)]
+    def filters(self) -> Filters:
+        return [(self._identifier, self._mask, self._extended)]
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
-        if (identifier, extended) != (self._message.frame_id, self._message.is_extended_frame):
+        if (identifier ^ self._identifier) & self._mask or extended != self._extended:
             return None
+        address = identifier & 0xFF
+        sender = (address != self._identifier & 0xFF) << RANK_SHIFT | address << 8
+        if len(data) < self.frame_bytes:
+            return math.nan, sender
         try:
-            value = self._message.decode_simple(bytes(data), decode_choices=False).get(self._signal.name)
-        except cantools.database.DecodeError:
-            return math.nan, 0
-        if not isinstance(value, int | float):
+            raw = self._message.decode_simple(bytes(data), decode_choices=False, scaling=False)[self._signal.name]
+        except (cantools.database.DecodeError, KeyError):
             return None  # another page of a multiplexed message
-        return (value * self._kmh_per_unit if self._range[0] <= value <= self._range[1] else math.nan), 0
+        assert isinstance(raw, int | float)
+        value = raw * self._signal.scale + self._signal.offset
+        valid = raw <= self._max_raw and self._range[0] <= value <= self._range[1]
+        return (value * self._kmh_per_unit if valid else math.nan), sender
 
     def describe(self, sender: int) -> str:
-        return f"{self._message.name}.{self._signal.name}"
+        return f"{self._name} from address 0x{sender >> 8 & 0xFF:02X}" if self._j1939 else self._name
 
-
-def _load(path: Path) -> Database:
-    database = Database(strict=False)
-    try:
-        database.add_dbc_string(path.read_text("utf-8-sig", errors="replace"))
-    except Exception as error:
-        raise InputError(f"{path}: cannot read this DBC file: {error}") from error
-    return database
-
-
-def _find(database: Database, path: Path, name: str | None) -> tuple[Message, Signal]:
-    found = [(m, s) for m in database.messages for s in m.signals if name in (s.name, f"{m.name}.{s.name}")]
-    if len(found) != 1:
-        raise InputError(f"{path}: {len(found)} signals are called {name}; name one with --signal MESSAGE.SIGNAL")
-    return found[0]
+    def __str__(self) -> str:
+        return f"{self._name} (0x{Identifier(self._identifier)}, {self.frame_bytes} bytes)"

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from firmware_bridge.filters import Filters
 from predictor.errors import InputError
 from predictor.sampler import RANK_SHIFT, STEPS_PER_KMH
 
@@ -21,14 +22,16 @@ CCVS_IDENTIFIER = 0x18FEF100
 
 
 class J1939Speed:
-    """A sender is its group's rank and its address. The low byte is left free for a log's channel."""
+    """A sender is its group's rank and its address."""
+
+    frame_bytes = 8
 
     def __init__(self, source: str | None = None) -> None:
         groups, self._address = _pinned(source) if source else (GROUPS, None)
         self._groups = {group.pgn << 8: (GROUPS.index(group), group.offset) for group in groups}
 
     @property
-    def filters(self) -> list[tuple[int, int, bool]]:
+    def filters(self) -> Filters:
         mask = PGN_MASK if self._address is None else PGN_MASK | 0xFF
         return [(pgn_bits | (self._address or 0), mask, True) for pgn_bits in self._groups]
 
@@ -38,8 +41,7 @@ class J1939Speed:
             return None
         rank, offset = group
         sender = rank << RANK_SHIFT | address << 8
-        # These groups are eight bytes long; anything shorter is a cut frame.
-        if len(data) < 8:
+        if len(data) < self.frame_bytes:
             return math.nan, sender
         raw = data[offset] | data[offset + 1] << 8
         return (raw / STEPS_PER_KMH if raw <= MAX_VALID_RAW else math.nan), sender
@@ -47,6 +49,10 @@ class J1939Speed:
     def describe(self, sender: int) -> str:
         group = GROUPS[sender >> RANK_SHIFT]
         return f"{group.name} (PGN {group.pgn}) from address 0x{sender >> 8 & 0xFF:02X}"
+
+    def __str__(self) -> str:
+        names = " or ".join(GROUPS[rank].name for rank, _ in self._groups.values())
+        return f"J1939 {names}" + ("" if self._address is None else f" from address 0x{self._address:02X}")
 
 
 def ccvs_data(speed_kmh: float) -> bytes:

@@ -12,7 +12,8 @@ import can
 from firmware_bridge.j1939_speed import CCVS_IDENTIFIER, ccvs_data
 from firmware_bridge.links.link import UP, Link
 from firmware_bridge.links.wiring import Wiring
-from firmware_bridge.logs.recordings import Findings, read_recordings
+from firmware_bridge.logs.findings import Findings
+from firmware_bridge.logs.recordings import read_recordings
 from firmware_bridge.speed_source import InputOptions
 from firmware_bridge.synthetic import synthetic_shift
 from predictor.errors import InputError

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from firmware_bridge.filters import Filters
 from firmware_bridge.j1939_speed import J1939Speed
 from predictor.errors import InputError
 
@@ -15,13 +16,19 @@ class InputOptions:
     source: str | None = None  # PGN[:ADDRESS]
     speed_column: str | None = None
     time_column: str | None = None
-    speed_unit: str | None = None
+    speed_unit: str | None = None  # km/h, m/s or mph
+    date_order: str | None = None  # day-first or month-first
+    log_channel: str | None = None
 
 
 class SpeedDecoder(Protocol):
+    """Its `str` says what it looks for. A sender's low byte is left free for a log's channel."""
+
+    frame_bytes: int  # a shorter frame is cut
+
     @property
-    def filters(self) -> list[tuple[int, int, bool]]:
-        """The frames that can carry speed, as (identifier, mask, extended)."""
+    def filters(self) -> Filters:
+        """The frames that can carry speed."""
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
         """(km/h, sender), with NaN for an invalid reading; None for any other frame."""

@@ -1,11 +1,17 @@
 """Units of speed, as DBC files, table headers and users spell them."""
 
+import re
+
 KMH_PER_UNIT = {"km/h": 1.0, "m/s": 3.6, "mph": 1.609344}
-_SPELLINGS = {"kph": "km/h", "kmh": "km/h", "km/hr": "km/h", "kmph": "km/h", "mps": "m/s"}
+_SPELLINGS = {
+    "km/h": r"km ?(?:/|p|per)? ?h(?:r|our)?|kph",
+    "mph": r"mph|mi(?:les)? ?(?:/|per)? ?h(?:r|our)?",
+    # "ms" alone is a time, and m/s² an acceleration.
+    "m/s": r"mps|m(?: ?/ ?| per | )s(?:ec)?(?![/^²2]| 2)",
+}
 
 
-def unit_named(text: str) -> str | None:
-    """The key of KMH_PER_UNIT that the text stands for."""
-    spelling = text.strip().lower()
-    unit = _SPELLINGS.get(spelling, spelling)
-    return unit if unit in KMH_PER_UNIT else None
+def unit_in(text: str) -> str | None:
+    """The key of KMH_PER_UNIT that the text names, as in "kph", "Speed (mph)", "speed_mps" or "cycMps"."""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_-]", " ", text).lower()
+    return next((unit for unit, spelling in _SPELLINGS.items() if re.search(rf"\b(?:{spelling})\b", words)), None)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firmware_bridge.logs.recordings import Findings, read_recordings
+from firmware_bridge.logs.findings import Findings
+from firmware_bridge.logs.recordings import BLOCK_S, read_recordings
 from firmware_bridge.speed_source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
@@ -18,7 +19,6 @@ from predictor.thresholds import Thresholds
 
 # A log's clock outside these years counts from power-on, and gives no date.
 _DATED_S = range(int(datetime(2001, 1, 1, tzinfo=UTC).timestamp()), int(datetime(2100, 1, 1, tzinfo=UTC).timestamp()))
-_BLOCK_S = 1 << 15
 
 
 class Trip(NamedTuple):
@@ -74,14 +74,14 @@ def cut_shifts(name: str, blocks: Iterable[Samples], thresholds: Thresholds) -> 
             trips.append(Trip(segment, snippets))
         elif kind is Kind.SHIFT_ENDS:
             if trips:
-                yield Shift(name, Samples(*(column[start:row] for column in samples)), trips)
+                yield Shift(name, samples.take(slice(start, row)), trips)
             start, trips = row, []
 
 
 def in_blocks(samples: Samples) -> Iterator[Samples]:
     """The core's working memory grows with its block, so long recordings go through it in parts."""
-    for start in range(0, len(samples.second), _BLOCK_S):
-        yield Samples(*(column[start : start + _BLOCK_S] for column in samples))
+    for start in range(0, len(samples.second), BLOCK_S):
+        yield samples.take(slice(start, start + BLOCK_S))
 
 
 def whole_trips(shifts: Iterable[Shift]) -> list[Trip]:

@@ -10,7 +10,7 @@ from predictor.statistics import STATISTICS
 # An emergency stop on dry asphalt stays under 8 m/s², and no bus pulls away at half of that.
 _PEAKS = {"max_acceleration": 5.0, "max_deceleration": 8.0}
 # Averages as high as these mean that the segment is little else than a spike.
-_AVERAGES = {"rms_acceleration": 2.5, "pke": 5.0, "mean_running_speed": 120.0}
+_AVERAGES = {"mean_acceleration": 4.0, "mean_deceleration": 6.0, "mean_running_speed": 120.0}
 # One bad second among hundreds hardly moves these.
 _ROBUST = {
     "mean_speed",

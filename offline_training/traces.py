@@ -10,7 +10,6 @@ from offline_training.shifts import Shift, Trip
 from predictor.arrays import Floats, Ints
 from predictor.familiarity import FAST_S
 from predictor.route import PROFILE_CELL_M, PROFILE_CELLS
-from predictor.sampler import Samples
 from predictor.statistics import KMH_PER_STEP, MPS_PER_STEP, Previous, Term, running_sums, second_terms
 from predictor.thresholds import Thresholds
 
@@ -44,7 +43,7 @@ def trip_terms(shift: Shift, trip: Trip, thresholds: Thresholds) -> Ints:
     rows, previous = shift.rows(trip.segment), Previous()
     if rows.start:
         previous = Previous(sender=int(shift.samples.sender[rows.start - 1]))
-    return second_terms(Samples(*(column[rows] for column in shift.samples)), thresholds, previous)[0]
+    return second_terms(shift.samples.take(rows), thresholds, previous)[0]
 
 
 def _traces(thresholds: Thresholds, step_s: int, shift: Shift) -> list[Trace]:

@@ -7,7 +7,7 @@ from operator import call
 from pathlib import Path
 from typing import Any
 
-from firmware_bridge.logs.recordings import Findings
+from firmware_bridge.logs.findings import Findings
 from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed_source import InputOptions
 from offline_training.evaluation import Evaluation, evaluate

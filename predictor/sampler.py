@@ -30,6 +30,9 @@ class Readings(NamedTuple):
         time_s, speed_kmh, sender = np.array(rows, dtype=np.float64).reshape(-1, 3).T
         return cls(time_s, speed_kmh, sender.astype(np.int32))
 
+    def take(self, rows: slice | Ints) -> "Readings":
+        return Readings(self.time_s[rows], self.speed_kmh[rows], self.sender[rows])
+
 
 class Samples(NamedTuple):
     """Consecutive whole seconds, except that a hole is cut short once it has closed the trip."""
@@ -37,6 +40,9 @@ class Samples(NamedTuple):
     second: Ints
     speed: Ints  # in 1/256 km/h, or NO_SPEED
     sender: Ints  # NO_SENDER where there is no speed
+
+    def take(self, rows: slice) -> "Samples":
+        return Samples(self.second[rows], self.speed[rows], self.sender[rows])
 
     @property
     def speed_kmh(self) -> Floats:

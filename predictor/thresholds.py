@@ -20,7 +20,7 @@ class Thresholds:
     min_trip_m: float = _limit(500.0, 0, 100_000, "a shorter trip is ignored")
     partial_speed_kmh: float = _limit(10.0, 0, 250, "a trip cut off above this speed is partial")
     cruising_mps2: float = _limit(0.15, 0, 5, "a smaller change of speed is cruising")
-    max_age_s: int = _limit(3, 1, 60, "an older reading gives no sample")
+    max_age_s: int = _limit(3, 0, 60, "an older reading gives no sample")
     max_speed_kmh: float = _limit(160.0, 10, 250, "a faster reading is invalid")
 
     def __post_init__(self) -> None:

@@ -6,29 +6,30 @@ from dataclasses import fields
 from pathlib import Path
 
 from firmware_bridge.speed_source import InputOptions
-from firmware_bridge.units import KMH_PER_UNIT, unit_named
+from firmware_bridge.units import KMH_PER_UNIT, unit_in
 from predictor.errors import InputError
 from tripcast.terminal import STANDARD_STREAM
 
 
-def add_input_options(parser: argparse.ArgumentParser, tables: bool = True) -> None:
+def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where the speed is (by default J1939, or what a table's header says)")
     group.add_argument("--source", metavar="PGN[:ADDRESS]", help="use only this J1939 sender, as in CCVS:0x0B")
     group.add_argument("--dbc", type=Path, metavar="FILE", help="a DBC file that defines the speed")
     group.add_argument("--signal", metavar="[MESSAGE.]SIGNAL", help="the speed signal in that file")
     group.add_argument(
         "--speed-unit",
-        type=lambda text: unit_named(text) or text,
+        type=lambda text: unit_in(text) or text,
         choices=KMH_PER_UNIT,
         help="where none is stated",
     )
-    if tables:
-        group.add_argument("--speed-column", metavar="NAME", help="a table's speed column")
-        group.add_argument("--time-column", metavar="NAME", help="a table's time column")
+    group.add_argument("--log-channel", metavar="NAME", help="use only this channel of a log that has several")
+    group.add_argument("--speed-column", metavar="NAME", help="a table's speed column")
+    group.add_argument("--time-column", metavar="NAME", help="a table's time column")
+    group.add_argument("--date-order", choices=("day-first", "month-first"), help="for dates such as 03/04/2024")
 
 
 def input_options(args: argparse.Namespace) -> InputOptions:
-    return InputOptions(**{option.name: getattr(args, option.name, None) for option in fields(InputOptions)})
+    return InputOptions(**{option.name: getattr(args, option.name) for option in fields(InputOptions)})
 
 
 def add_logs(parser: argparse.ArgumentParser) -> None:

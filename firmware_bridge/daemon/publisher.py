@@ -14,7 +14,7 @@ from firmware_bridge.address_claim import (
     pgn_of,
     requested_pgn,
 )
-from firmware_bridge.links.port import Filters, passes
+from firmware_bridge.filters import Filters, passes
 from firmware_bridge.published_frame import Identifier
 from predictor.estimator import Estimates
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import can
 
-from firmware_bridge.links.port import BUS_OFF, RESTARTED, Filters, QueueFull, passes
+from firmware_bridge.filters import Filters, passes
+from firmware_bridge.links.port import BUS_OFF, RESTARTED, QueueFull
 from firmware_bridge.links.wiring import Wiring
 
 _MOST_FRAMES = 1000  # in one call, so that a flood cannot hold up the beat

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import can
 
+from firmware_bridge.filters import Filters
 from firmware_bridge.links.can_port import CanPort
-from firmware_bridge.links.port import BUS_OFF, RESTARTED, Filters, Port, QueueFull
+from firmware_bridge.links.port import BUS_OFF, RESTARTED, Port, QueueFull
 from firmware_bridge.links.serial_port import SerialPort, SlcanPort
 from firmware_bridge.links.wiring import Wiring
 

@@ -1,11 +1,9 @@
 """What a link needs of an open connection. No call waits for the other side."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import can
 
-Filters: TypeAlias = Sequence[tuple[int, int, bool]]  # (identifier, mask, extended)
 # The classes of SocketCAN's error frames, from linux/can/error.h.
 BUS_OFF, RESTARTED = 0x40, 0x100
 
@@ -21,7 +19,3 @@ class Port(Protocol):
     def send(self, frame: can.Message) -> None: ...
 
     def close(self) -> None: ...
-
-
-def passes(filters: Filters, identifier: int, extended: bool) -> bool:
-    return any(not (identifier ^ wanted) & mask and extended == is_extended for wanted, mask, is_extended in filters)

@@ -11,7 +11,8 @@ from contextlib import suppress
 import can
 import serial
 
-from firmware_bridge.links.port import Filters, QueueFull, passes
+from firmware_bridge.filters import Filters, passes
+from firmware_bridge.links.port import QueueFull
 from firmware_bridge.links.wiring import SLCAN_BITRATES, Wiring
 
 _MOST_BYTES = 1 << 16  # in one call, so that a flood cannot hold up the beat

@@ -1,71 +1,126 @@
-"""One log file as blocks of readings."""
+"""One log, recognised by its content, as blocks of readings."""
 
-import gzip
+import codecs
 import math
-import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
+from firmware_bridge.logs import blf, databases, stream, text_formats
+from firmware_bridge.logs.clock import Clock
+from firmware_bridge.logs.findings import Tally, Unusable
+from firmware_bridge.logs.frame_speeds import FrameSpeeds
+from firmware_bridge.logs.frames import Batch
+from firmware_bridge.logs.table_layout import RECORDING_HEADER, find_layout
+from firmware_bridge.logs.table_rows import Table, decoded_lines
+from firmware_bridge.logs.text_frames import text_batches
 from firmware_bridge.speed_source import InputOptions, SpeedDecoder
-from firmware_bridge.units import KMH_PER_UNIT, unit_named
 from predictor.errors import InputError
 from predictor.sampler import Readings
+from predictor.thresholds import Thresholds
 
-BLOCK_ROWS = 65536
-
-
-def is_table(path: Path) -> bool:
-    with _text(path) as file:
-        return "speed" in file.readline(4096).lower()
-
-
-def table_readings(path: Path, options: InputOptions) -> Iterator[Readings]:
-    with _text(path) as file:
-        header = [name.strip().lower() for name in file.readline().split(",")]
-        time_column = _column(path, header, options.time_column, "time")
-        speed_column = _column(path, header, options.speed_column, "speed")
-        unit = unit_named(options.speed_unit or re.split(r"[ _(]+", header[speed_column].rstrip(")"))[-1])
-        if unit is None:
-            raise InputError(f"{path}: the header gives no unit of speed; add --speed-unit km/h, m/s or mph")
-        while lines := list(islice(file, BLOCK_ROWS)):
-            try:
-                time_s, speed = np.loadtxt(lines, delimiter=",", usecols=(time_column, speed_column), ndmin=2).T
-            except ValueError as error:
-                raise InputError(f"{path}: {error}") from error
-            yield Readings(time_s, speed * KMH_PER_UNIT[unit], np.zeros(len(time_s), np.int32))
+_HEAD_LINES = 300
+_NOT_READ = {
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "it is UTF-16 text; save it as UTF-8",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; export it as CSV, or unpack it",
+    (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc"): "only gzip is unpacked; unpack it first",
+}
 
 
-def can_readings(path: Path, decoder: SpeedDecoder) -> Iterator[Readings]:
-    import can
+@dataclass
+class LogFile:
+    """What is known of a file. It fills in while `read` runs."""
 
-    try:
-        with can.LogReader(path) as reader:
-            frames = iter(reader)
-            while block := list(islice(frames, BLOCK_ROWS)):
-                yield Readings.from_rows(
-                    [
-                        (
-                            f.timestamp,
-                            *(decoder.decode(f.arbitration_id, f.is_extended_id, f.data) or (math.nan, 0)),
-                        )
-                        for f in block
-                    ]
-                )
-    except (ValueError, IndexError, NotImplementedError) as error:
-        raise InputError(f"{path}: cannot read this log: {error}") from error
+    path: Path
+    format: str = ""
+    sampled: bool = False  # it is tripcast's own output, whose rows are samples already
+    date_order: str | None = None  # as its own dates show it
+    first_s: float = math.nan
+    last_s: float = math.nan  # as stamped; in the readings it is `spliced_s` later
+    spliced_s: float = 0
+    sources: dict[int, str] = field(default_factory=dict)  # each sender that has a valid speed
+    why_no_speed: str = ""
+    tally: Tally = field(default_factory=Tally)
 
+    def read(
+        self,
+        options: InputOptions,
+        decoder: SpeedDecoder,
+        thresholds: Thresholds,
+        progress: Callable[[int], object] = int,
+    ) -> Iterator[Readings]:
+        try:
+            clock, blocks = self._open(stream.chunks(self.path, self.tally, progress), options, decoder, thresholds)
+            for block in chain(blocks, [None]):
+                readings = clock.in_order(block or Readings.from_rows([]), last=block is None)
+                if len(readings.time_s):
+                    self.first_s = float(np.fmin(self.first_s, readings.time_s[0]))
+                    self.last_s, self.spliced_s = float(readings.time_s[-1] - clock.offset_s), clock.offset_s
+                    yield readings
+        except InputError as error:
+            raise type(error)(f"{self.path}: {error}") from error
+        if clock.steps_back:
+            times = f"{clock.steps_back:,} times" if clock.steps_back > 1 else "once"
+            self.tally.remarks.append(f"its clock steps back {times}, and {clock.offset_s:,.0f} s were spliced out")
 
-def _text(path: Path) -> TextIO:
-    opener = gzip.open if path.suffix == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+    def _open(
+        self, content: Iterator[bytes], options: InputOptions, decoder: SpeedDecoder, thresholds: Thresholds
+    ) -> tuple[Clock, Iterator[Readings]]:
+        head = next(content)
+        content, period_s = chain([head.removeprefix(codecs.BOM_UTF8)], content), 0
+        if head.startswith(blf.SIGNATURE):
+            self.format, batches = "BLF", blf.blf_batches(content, decoder.filters, self.tally)
+        elif head.startswith(databases.MF4_SIGNATURES):
+            self.format, batches = "MF4", databases.mf4_batches(content, decoder.filters)
+        elif head.startswith(databases.SQLITE_SIGNATURE):
+            self.format, batches = "SQLite", databases.sqlite_batches(content)
+        else:
+            for signatures, remedy in _NOT_READ.items():
+                if head.startswith(signatures):
+                    raise Unusable(remedy)
+            blocks = stream.line_blocks(content)
+            first = next(blocks, b"")
+            if len(head) < stream.LONGEST_LINE:
+                first += b"".join(blocks)
+            lines = first[: stream.LONGEST_LINE].splitlines()[:_HEAD_LINES]
+            if not (text_format := text_formats.recognise(lines)):
+                return self._open_table(first, blocks, options, thresholds)
+            self.format, period_s = text_format.name, text_format.period_s
+            batches = text_batches(chain([first], blocks), text_format, decoder.filters, self.tally)
+        clock = Clock(self.tally, period_s)
+        speeds = FrameSpeeds(decoder, options.log_channel, thresholds.max_speed_kmh, clock, self.tally)
+        return clock, self._frame_readings(batches, speeds)
 
+    def _frame_readings(self, batches: Iterator[Batch], speeds: FrameSpeeds) -> Iterator[Readings]:
+        for batch in batches:
+            readings, self.sources = speeds.readings(batch), speeds.sources()
+            yield readings
+        self.why_no_speed = speeds.why_no_speed()
 
-def _column(path: Path, header: list[str], name: str | None, kind: str) -> int:
-    for index, title in enumerate(header):
-        if title == name.lower() if name else kind in title:
-            return index
-    raise InputError(f"{path}: no {name or kind} column among {', '.join(header)}; name it with --{kind}-column")
+    def _open_table(
+        self, first: bytes, blocks: Iterator[bytes], options: InputOptions, thresholds: Thresholds
+    ) -> tuple[Clock, Iterator[Readings]]:
+        lines = decoded_lines(first)
+        if not (layout := find_layout(lines, options)):
+            raise Unusable(
+                "it is neither a CAN log in a format that tripcast reads, nor a table with rows under a header "
+                "such as time_s,speed_kmh"
+                if first.strip(b"\0 \t\r\n")
+                else "it is empty"
+            )
+        table = Table(lines, layout, options.date_order, self.tally)
+        self.format, self.sampled = "table", layout.header[: len(RECORDING_HEADER)] == RECORDING_HEADER
+        self.date_order = table.dates.evident_order if table.dates else None
+        column = f"column '{layout.header[layout.speed]}' ({layout.unit})"
+        self.why_no_speed = f"{column} holds no valid speed; check the unit, or name another with --speed-column"
+
+        def readings() -> Iterator[Readings]:
+            for block in table.readings(blocks, thresholds):
+                if not np.isnan(block.speed_kmh).all():
+                    self.sources = {0: column}
+                yield block
+
+        return table.clock, readings()

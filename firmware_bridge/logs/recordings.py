@@ -1,21 +1,28 @@
 """The one way in for every command that reads logs: paths in, recordings of samples out."""
 
 import logging
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from firmware_bridge.logs.log_file import can_readings, is_table, table_readings
+from firmware_bridge.logs.findings import Findings
+from firmware_bridge.logs.folders import Part, chains, list_files, read_files
+from firmware_bridge.logs.log_file import LogFile
 from firmware_bridge.speed_source import InputOptions, speed_decoder
 from predictor.errors import InputError
 from predictor.sampler import NO_SENDER, Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
 
 log = logging.getLogger(__name__)
+
+BLOCK_S = 1 << 15
+_FILES_IN_WARNING = 3
 
 
 @dataclass
@@ -26,49 +33,89 @@ class Recording:
     blocks: Iterator[Samples]
 
 
-@dataclass
-class Findings:
-    """What reading found. It is complete once every block has been read."""
-
-    sources: Counter[str] = field(default_factory=Counter)  # seconds of speed from each
-    skipped: list[str] = field(default_factory=list)  # a line for each file that was not used whole, and why
-
-
 def read_recordings(
     paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
 ) -> Iterator[Recording]:
-    """Reads files and folders, with progress on a terminal. Raises InputError if they hold no speed."""
-    decoder = speed_decoder(options)
-    files = [f for path in paths for f in (sorted(path.rglob("*")) if path.is_dir() else [path]) if not f.is_dir()]
-    for file in tqdm(files, unit="file", disable=None, leave=False, delay=0.3):
-        if is_table(file):
-            readings, describe = table_readings(file, options), _table_source
-        else:
-            readings, describe = can_readings(file, decoder), decoder.describe
-        yield Recording(str(file), _samples(readings, describe, thresholds, findings))
+    """One file is streamed; several are read on all cores. It ends with one warning if anything was skipped."""
+    decoder, files = speed_decoder(options), list_files(paths)
+    if len(files) == 1:
+        file = LogFile(files[0])
+        with _progress(files) as progress:
+            yield _recording([file], file.read(options, decoder, thresholds, progress), thresholds, findings)
+    else:
+        with _progress(files) as progress:
+            runs = list(chains(read_files(files, paths, options, decoder, thresholds, findings, progress)))
+        for run in runs:
+            yield _recording([part.file for part in run], _joined(run), thresholds, findings)
     if not findings.sources:
-        raise InputError(f"{paths[0]}: no speed found; for a bus that is not J1939, add --dbc FILE --signal NAME")
+        others = f" (and no speed in {len(files) - 1:,} other files)" * (len(files) > 1)
+        raise InputError(max(findings.skipped, key=lambda line: "--" in line) + others)
+    if findings.skipped:
+        more = len(findings.skipped) - _FILES_IN_WARNING
+        log.warning(
+            "warning: %s%s", " | ".join(findings.skipped[:_FILES_IN_WARNING]), f" | {more:,} more files" * (more > 0)
+        )
 
 
-def _table_source(sender: int) -> str:
-    return "the table's speed column"
+def _joined(run: list[Part]) -> Iterator[Readings]:
+    spliced_s = 0.0
+    for file, blocks in run:
+        while blocks:  # so that memory is freed on the way
+            readings = blocks.pop(0)
+            yield readings._replace(time_s=readings.time_s + spliced_s)
+        spliced_s += file.spliced_s
 
 
-def _samples(
-    blocks: Iterator[Readings], describe: Callable[[int], str], thresholds: Thresholds, findings: Findings
-) -> Iterator[Samples]:
-    sampler = Sampler(thresholds)
+def _recording(
+    files: list[LogFile], blocks: Iterator[Readings], thresholds: Thresholds, findings: Findings
+) -> Recording:
+    def with_speed() -> Iterator[Samples]:
+        """Nothing at all, if the recording turns out to have no speed."""
+        seconds: Counter[int] = Counter()
+        waiting = []
+        for samples in _sampled(blocks, files[0], thresholds):
+            runs = np.flatnonzero(np.diff(samples.sender, prepend=NO_SENDER - 1))
+            for sender, count in zip(
+                samples.sender[runs].tolist(), np.diff(runs, append=len(samples.sender)).tolist(), strict=True
+            ):
+                seconds[sender] += count
+            waiting += [samples] * (len(samples.second) > 0)
+            if seconds.keys() - {NO_SENDER}:
+                yield from waiting
+                waiting = []
+        sources = {sender: name for file in files for sender, name in file.sources.items()}
+        for sender in seconds.keys() - {NO_SENDER}:
+            findings.sources[sources[sender]] += seconds[sender]
+        for file in files:
+            notes = file.tally.notes()
+            if not seconds.keys() - {NO_SENDER}:
+                notes.insert(0, "its speed lasts less than a second" if file.sources else file.why_no_speed)
+            findings.skipped += [f"{file.path}: {'; '.join(notes)}"] * bool(notes)
 
-    def sampled() -> Iterator[Samples]:
-        latest_s = -np.inf
-        for readings in blocks:
-            time_s = np.maximum.accumulate(np.maximum(readings.time_s, latest_s))
-            latest_s = time_s[-1]
-            yield sampler.feed(readings._replace(time_s=time_s))
-        yield sampler.finish()
+    more = f" and {len(files) - 1} more file{'s' * (len(files) > 2)}" * (len(files) > 1)
+    return Recording(f"{files[0].path}{more}", with_speed())
 
-    for samples in sampled():
-        senders, seconds = np.unique(samples.sender[samples.sender != NO_SENDER], return_counts=True)
-        findings.sources.update({describe(int(s)): int(n) for s, n in zip(senders, seconds, strict=True)})
-        if len(samples.second):
-            yield samples
+
+def _sampled(blocks: Iterator[Readings], file: LogFile, thresholds: Thresholds) -> Iterable[Samples]:
+    first = next(blocks, Readings.from_rows([]))  # which settles `file.sampled`
+    sampler = Sampler(replace(thresholds, max_age_s=0) if file.sampled else thresholds)
+    for readings in chain([first], blocks):
+        # A reading may bring a hole's worth of seconds with it, so a block is cut by seconds and not by readings.
+        seconds = np.minimum(np.diff(readings.time_s), thresholds.trip_idle_s + thresholds.max_age_s).cumsum()
+        cuts = np.flatnonzero(np.diff((seconds / BLOCK_S).astype(np.int64))) + 1
+        for start, stop in pairwise([0, *cuts, None]):
+            yield sampler.feed(readings.take(slice(start, stop)))
+    yield sampler.finish()
+
+
+@contextmanager
+def _progress(files: list[Path]) -> Iterator[Callable[[int], object]]:
+    if not sys.stderr.isatty():
+        yield int
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread, as workers are forked
+    total = sum(file.stat().st_size for file in files if file.is_file()) or None
+    with tqdm(desc="reading", total=total, unit="B", unit_scale=True, leave=False, delay=0.2) as bar:
+        yield bar.update

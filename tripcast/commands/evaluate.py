@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from firmware_bridge.logs.recordings import Findings
+    from firmware_bridge.logs.findings import Findings
     from offline_training import verdict
     from offline_training.evaluation import evaluate
     from offline_training.provenance import overlap

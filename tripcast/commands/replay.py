@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from firmware_bridge.logs.recordings import Findings, read_recordings
+    from firmware_bridge.logs.findings import Findings
+    from firmware_bridge.logs.recordings import read_recordings
 
     if args.csv == args.frames == STANDARD_STREAM:
         raise InputError("--csv and --frames cannot both go to standard output; give one of them a file")

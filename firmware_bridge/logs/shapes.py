@@ -1,0 +1,103 @@
+"""Parses many lines at the price of one.
+
+Logs repeat a few layouts: the same characters in the same columns, but for digits. A regular expression is matched once
+for each such shape, and tells in which columns all lines of that shape have their numbers.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from predictor.arrays import Floats, Ints
+
+Rows: TypeAlias = NDArray[np.uint8]  # (lines, characters)
+Match: TypeAlias = re.Match[bytes]
+
+DAYS_FROM_1899_TO_1970 = 25569  # spreadsheets and PEAK count days from 30 December 1899
+DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
+HEX_ALIKE = bytes.maketrans(b"123456789ABCDEFabcdef", b"0" * 21)
+_MONTHS = re.findall(r"\S+", "jan feb m.{0,2}r apr ma[iy] jun jul aug sep o[ck]t nov de[cz]")  # English and German
+# Sums of 1,024 bytes times these stay below 2**53, so they are exact.
+_FINGERPRINT = np.array([pow(48271, power, (1 << 35) - 31) for power in range(3, 1027)], np.float64)
+
+
+def by_shape(
+    rows: Rows, alike: bytes, parse: Callable[[int], tuple[Match, int] | None]
+) -> Iterator[tuple[Ints, Match]]:
+    """Groups rows by shape. `parse` gives a row's match and how many characters make up its shape, or None."""
+    shapes = np.frombuffer(rows.tobytes().translate(alike), np.uint8).reshape(rows.shape)
+    left = np.arange(len(rows))
+    while len(left):
+        if (parsed := parse(int(left[0]))) is None:
+            left = left[1:]
+            continue
+        match, width = parsed[0], min(parsed[1], rows.shape[1])
+        beginnings = np.ascontiguousarray(shapes[:, :width] if len(left) == len(rows) else shapes[left, :width])
+        text = beginnings.view(f"S{width}").ravel()
+        same = text == text[:1]
+        yield left[same], match
+        left = left[~same]
+
+
+def number(rows: Rows, match: Match, group: str, absent: float = 0) -> Floats:
+    """The decimal digits in a group's columns; NaN where one is not a digit."""
+    start, end = span(match, group)
+    if start == end:
+        return np.full(len(rows), absent, np.float64)
+    digits = rows[:, start:end] - np.uint8(ord("0"))
+    values: Floats = digits.astype(np.float64) @ 10.0 ** np.arange(end - start - 1, -1, -1)
+    if digits.max() > 9:
+        values[(digits > 9).any(axis=1)] = np.nan
+    return values
+
+
+def fingerprint(rows: Rows, match: Match, *groups: str) -> Floats:
+    """A number that is the same for rows with the same text in these groups."""
+    text = np.concatenate([rows[:, slice(*span(match, group))] for group in groups], axis=1)
+    numbers: Floats = text.astype(np.float64) @ _FINGERPRINT[: text.shape[1]]
+    return numbers
+
+
+def seconds(rows: Rows, match: Match, scale: float = 1, swap_day_and_month: bool = False) -> Floats:
+    """The time in the groups `time` and `fraction`, and those of a date that the pattern has. No zone means UTC."""
+    start, end = span(match, "fraction")
+    time_s = (number(rows, match, "time") + number(rows, match, "fraction") / 10.0 ** (end - start)) * scale
+    if "minute" not in match.re.groupindex:
+        return time_s
+    groups = {name: text for name, text in match.groupdict().items() if text}
+    year, month, day, hour, minute = (
+        number(rows, match, name, absent)
+        for name, absent in (("year", 1970), ("month", 1), ("day", 1), ("hour", 0), ("minute", 0))
+    )
+    if swap_day_and_month:
+        day, month = month, day
+    if "month_name" in groups:
+        month[:] = month_named(groups["month_name"].decode(errors="replace"))
+    if "half" in groups:
+        hour = hour % 12 + 12 * (groups["half"].lower() == b"p")
+    zone_minutes = number(rows, match, "zone_hour") * 60 + number(rows, match, "zone_minute")
+    time_s += 60 * (60 * hour + minute - (-zone_minutes if groups.get("zone_sign") == b"-" else zone_minutes))
+    months = np.nan_to_num((np.where(year < 100, year + 2000, year) - 1970) * 12 + month - 1)
+    time_s += (
+        months.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + day - 1
+    ) * 86400 + 0 * year
+    time_s[~((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (minute < 60))] = np.nan
+    return time_s
+
+
+def month_named(name: str) -> int:
+    """From 1; 0 if it is no month."""
+    return next((index for index, month in enumerate(_MONTHS, 1) if re.match(month, name, re.IGNORECASE)), 0)
+
+
+def span(match: Match, group: str) -> tuple[int, int]:
+    """Empty if the pattern has no such group, or it took no part."""
+    return match.span(group) if group in match.re.groupindex and match[group] else (0, 0)
+
+
+def single(match: Match) -> Rows:
+    """The line of a match as one row."""
+    return np.frombuffer(match.string, np.uint8)[np.newaxis]

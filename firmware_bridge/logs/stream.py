@@ -1,0 +1,96 @@
+"""A file's content in chunks, inflated if it is gzipped."""
+
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from firmware_bridge.logs.findings import Tally, Unusable
+
+STANDARD_INPUT = Path("-")
+CHUNK_BYTES = 1 << 20
+LONGEST_LINE = 1 << 16
+_GZIP = b"\x1f\x8b"
+
+
+def chunks(path: Path, tally: Tally, progress: Callable[[int], object]) -> Iterator[bytes]:
+    """The first chunk is long enough to tell the format by."""
+    with open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb") as file:
+        head = file.read(len(_GZIP))
+        raw = _raw(head, file, progress)
+        content, first = _inflated(raw, tally) if head == _GZIP else raw, b""
+        for chunk in content:
+            first += chunk
+            if len(first) >= LONGEST_LINE:
+                break
+        yield first
+        yield from content
+
+
+def line_blocks(content: Iterator[bytes]) -> Iterator[bytes]:
+    """Whole lines with their ends. Only the file's last line may lack one, and a line that was cut ends in NUL."""
+    rest = b""
+    for chunk in content:
+        if b"\0" in chunk:
+            # What a logger had not yet written when the power went. It may go on right after them.
+            chunk = re.sub(rb"\0+", b"\0\n", chunk)
+        if b"\n" not in chunk[:LONGEST_LINE]:
+            chunk = chunk.replace(b"\r", b"\n")
+        end = chunk.rfind(b"\n") + 1
+        if end:
+            yield _without_colours(b"".join((rest, memoryview(chunk)[:end])))
+            rest = b""
+        rest += chunk[end:]
+        if len(rest) > LONGEST_LINE:
+            rest = rest[:80] + b"\0"
+    if rest:
+        yield _without_colours(rest)
+
+
+def _without_colours(text: bytes) -> bytes:
+    """Those of `candump -c`."""
+    return re.sub(rb"\x1b\[[0-9;]*m", b"", text) if b"\x1b" in text else text
+
+
+def _raw(head: bytes, file: BinaryIO, progress: Callable[[int], object]) -> Iterator[bytes]:
+    chunk = head + file.read(CHUNK_BYTES)
+    while chunk:
+        progress(len(chunk))
+        yield chunk
+        chunk = file.read(CHUNK_BYTES)
+
+
+def _inflated(raw: Iterator[bytes], tally: Tally) -> Iterator[bytes]:
+    """Unlike the gzip module, this does not inflate the zeros after a power cut into data that was never logged."""
+    inflater, zeros, ended = zlib.decompressobj(31), 0, False
+    try:
+        for chunk in raw:
+            if not (data := chunk.rstrip(b"\0")):
+                zeros += len(chunk)
+                continue
+            data, zeros = bytes(min(zeros, CHUNK_BYTES)) + data, len(chunk) - len(data)
+            while True:
+                if inflater.eof:
+                    if not (data := (inflater.unused_data + data).lstrip(b"\0")).startswith(_GZIP[: len(data)]):
+                        tally.remarks.append("what follows the end of its gzip data was ignored")
+                        return
+                    inflater, ended = zlib.decompressobj(31), not data
+                content = inflater.decompress(data, CHUNK_BYTES)
+                data, ended = b"" if inflater.eof else inflater.unconsumed_tail, ended and not content
+                yield content
+                if not (data or content or inflater.unused_data):
+                    break
+    except zlib.error as error:
+        raise Unusable(f"its gzip data is corrupt ({error}), so none of it can be trusted; copy it again") from error
+    # A whole file may end in zeros too: they are part of its checksum and length.
+    try:
+        last = inflater.decompress(bytes(min(zeros, 16)))
+    except zlib.error:
+        last = b""
+    if inflater.eof or ended:
+        yield last
+    else:
+        tally.remarks.append("its gzip data is cut short")
+        yield b"\0"

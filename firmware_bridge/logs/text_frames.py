@@ -1,0 +1,123 @@
+"""Finds the frames that may carry speed in a text log, without parsing the rest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from firmware_bridge.filters import Filters
+from firmware_bridge.logs import shapes
+from firmware_bridge.logs.findings import Tally
+from firmware_bridge.logs.frames import Batch, Frame, find_all
+from firmware_bridge.logs.text_formats import TextFormat
+from predictor.arrays import Ints
+
+_LONGEST_FRAME = 1000  # characters
+_EDGE_LINES = 4
+_LOWER_CASE = 0x20  # set in digits as well
+
+
+def text_batches(blocks: Iterator[bytes], text_format: TextFormat, filters: Filters, tally: Tally) -> Iterator[Batch]:
+    """Every line of the first block is examined. Later, only those that mention a wanted identifier."""
+    needles, elapsed_us = None, 0
+    for text in blocks:
+        batch = _Block(text, text_format, needles, tally).batch()
+        if text_format.delta:
+            times_us = np.rint(batch.time_s * 1e6).astype(np.int64).cumsum() + elapsed_us
+            elapsed_us, batch = (
+                int(times_us[-1]) if len(times_us) else elapsed_us,
+                batch._replace(time_s=times_us / 1e6),
+            )
+        elif needles is None:
+            needles = _needles(filters, text_format.id_base)
+        yield batch._replace(time_s=batch.time_s + text_format.start_s)
+
+
+def _needles(filters: Filters, base: int) -> set[bytes]:
+    """Text that every wanted identifier holds, in lower case. A filter leaves open at most priority and address."""
+    needles = set()
+    for identifier, mask, _ in filters:
+        open_address = not mask & 0xFF
+        if base == 16:
+            needles.add(f"{identifier >> 8 * open_address & 0xFFFF:x}")
+            continue
+        for priority in range(8 if identifier > 0x7FF else 1):
+            lowest = (identifier & 0x3FFFFFF | priority << 26) & ~(0xFF * open_address)
+            needles |= {
+                str(value)[: -3 if open_address else None] or "0" for value in (lowest, lowest + 0xFF * open_address)
+            }
+    return {needle.encode() for needle in needles}
+
+
+class _Block:
+    def __init__(self, text: bytes, text_format: TextFormat, needles: set[bytes] | None, tally: Tally) -> None:
+        if not text.endswith(b"\n"):
+            # Cut in the last byte, a decimal number is still a number.
+            cut = text_format.id_base == 10 and text[-1:].isdigit() and b"ID" not in text
+            text += b"\0\n" if cut else b"\n"
+        self._text, self._format, self._tally = text, text_format, tally
+        self._buffer = np.frombuffer(text, np.uint8)
+        ends = (self._buffer == ord("\n")).nonzero()[0]
+        examined = np.full(len(ends), needles is None)
+        if needles is not None:
+            places = find_all(self._buffer | _LOWER_CASE, needles)
+            if b"\0" in text:
+                places = np.append(places, (self._buffer == 0).nonzero()[0])
+            examined[ends.searchsorted(places)] = examined[:_EDGE_LINES] = examined[-_EDGE_LINES:] = True
+        lines = examined.nonzero()[0]
+        self._starts, self._ends = np.concatenate(([0], ends + 1))[lines], ends[lines]
+        self._time_s, self._kind, self._content = np.full((3, len(lines)), np.nan)
+        tally.examined += len(lines)
+
+    def batch(self) -> Batch:
+        widths = np.minimum(self._ends - self._starts + 1, _LONGEST_FRAME)
+        for width in np.bincount(widths).nonzero()[0].tolist():
+            self._parse_alike((widths == width).nonzero()[0], width)
+        (sound,) = np.isfinite(self._time_s).nonzero()
+        return Batch(self._time_s[sound], self._kind[sound], self._content[sound], lambda i: self._frame(sound[i]))
+
+    def _parse_alike(self, lines: Ints, width: int) -> None:
+        every = np.ndarray((len(self._buffer) - width + 1, width), np.uint8, self._text, strides=(1, 1))
+        rows = every[self._starts[lines]]
+        for members, match in shapes.by_shape(rows, shapes.HEX_ALIKE, lambda row: self._shape(lines[row])):
+            alike, where = rows if len(members) == len(rows) else rows[members], lines[members]
+            self._time_s[where] = time_s = shapes.seconds(alike, match, self._format.scale)
+            self._kind[where] = shapes.fingerprint(alike, match, "channel", "id", "extended")
+            self._content[where] = shapes.fingerprint(alike, match, "data") if self._format.hexadecimal else where
+            for line in where[np.isnan(time_s)].tolist():
+                self._tally.skip(self._line(line))
+
+    def _shape(self, line: int) -> tuple[shapes.Match, int] | None:
+        if parsed := self._parse(line):
+            match = parsed[0]
+            return match, (match.end() if self._format.hexadecimal else match.end("id")) + 1
+        # An event between frames takes time too.
+        if self._format.delta and (event := self._format.harmless_pattern.match(self._line(line))) and event["time"]:
+            self._time_s[line], self._kind[line] = shapes.seconds(shapes.single(event), event)[0], -1
+        return None
+
+    def _frame(self, line: int) -> Frame | None:
+        if not (parsed := self._parse(line)):
+            return None
+        groups, data = parsed[0].groupdict(), parsed[1]
+        identifier = int(groups["id"], self._format.id_base)
+        flag = groups.get("extended")
+        extended = len(groups["id"]) > 4 if flag is None else flag.lower() in (b"x", b"true", b"1", b"9")
+        return Frame(groups.get("channel", b"").decode(), identifier, extended or identifier > 0x7FF, data)
+
+    def _parse(self, line: int) -> tuple[shapes.Match, bytes] | None:
+        text = self._line(line)
+        if len(text) < _LONGEST_FRAME and (match := self._format.match(text)):
+            groups = match.groupdict()
+            try:
+                data = self._format.payload(groups["data"])
+                length = int(groups["length"]) if "length" in groups else None
+                if len(data) >= (length or min(int(groups.get("code", b"0"), 16), 8)):
+                    return match, data[:length]
+            except ValueError:
+                pass
+        if b"\0" in text or not self._format.harmless_pattern.match(text):
+            self._tally.skip(text)
+        return None
+
+    def _line(self, line: int) -> bytes:
+        return self._text[self._starts[line] : self._ends[line]]

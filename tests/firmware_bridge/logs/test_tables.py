@@ -1,0 +1,109 @@
+import pytest
+
+from predictor.errors import InputError
+from tests.firmware_bridge.logs.reading import read, rows, speeds_in_order
+from tests.support import public, tripcast
+
+NOON = 1_706_702_400  # 2024-01-31 12:00:00 UTC
+
+
+def table(tmp_path, text, **options):
+    (tmp_path / "a").write_bytes(text.encode())
+    (samples,), findings = read(tmp_path / "a", **options)
+    return rows(samples), findings.skipped
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffTIME_S;SPEED_KMH\r\n1000;12,5\r\n\r\n1001;36\r\n;\r\n",
+        "Speed log, start time noon\nsep=|\n\nnote|Speed (km/hr)|Time [s]\nx|12.5|1000\n|36|1001",
+        '"t"\t"v [kph]"\r"1000"\t"12,5"\r"1001"\t"36"\r',
+        'time_s,speed_kmh\n"1,000",12.5\n"1,001",36.0\n',
+        "time_s;speed_kmh\n1.000;12,5\n1.001;36\n",
+        "time,speed\nms,km/h\n1000000,12.5\n1001000,36\n",
+        "time_s  speed_kmh\n 1000   12.5\n 1001   36\n",
+        "time_s,engine_speed_rpm,wheel_speed_kmh,vehicle_speed_kmh\n1000,900,1,12.5\n1001,900,2,36\n",
+        "cycSecs,cycMps\n1000,3.4722\n1001,10\n",
+        "time_s,speed_kmh\n1001,36\n1000,12.5\n",
+        "time_s,speed_kmh\n999.5,1\n999.9,12.5\n1000,\n1000.5,2\n1001,36\n1000.9,3\n1001.2,4\n",
+        "time_s,speed_kmh\n1000 s,12.5 km/h\ntime_s,speed_kmh\n1001 s,-36 km/h\n",
+    ],
+)
+def test_dialect_gives_the_same_samples(tmp_path, text):
+    assert table(tmp_path, text) == ([(1000, 12.5), (1001, 36)], [])
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "2024-01-31T12:00:0%dZ",
+        "2024-01-31 13:00:0%d.000+01:00",
+        "2024/1/31 12:00:0%d",
+        "31.01.24 12:00:0%d",
+        "1/31/2024 12:00:0%d PM",
+        "31-01-2024 12:00:0%d",
+        "Wed 31 Jan 2024 12:00:0%d",
+        "January 31, 2024 12:00:0%d",
+        "170670240%d000",
+    ],
+)
+def test_date_gives_utc_seconds(tmp_path, stamp):
+    assert table(tmp_path, f"Time;Speed kmh\n{stamp % 0};5\n{stamp % 1};6\n") == ([(NOON, 5), (NOON + 1, 6)], [])
+
+
+def test_time_of_day_runs_on_through_midnight_with_or_without_a_date_column(tmp_path):
+    assert table(tmp_path, "time,speed_kmh\n23:59:59,5\n00:00:00,6\n") == ([(86399, 5), (86400, 6)], [])
+    dated = "date,time,speed_kmh\n01/02/2024,23:59:59,5\n02/02/2024,00:00:00,6\n"
+    assert table(tmp_path, dated)[0] == [(NOON + 129_599, 5), (NOON + 129_600, 6)]
+
+
+def test_spreadsheet_days_are_dates(tmp_path):
+    assert table(tmp_path, "time,speed_kmh\n45322.5,5\n45322.5000115741,6\n")[0] == [(NOON, 5), (NOON + 1, 6)]
+
+
+@pytest.mark.parametrize("end", ["5", "50.", "5\0\0\0", "1,2,3\n", "fast\n"])
+def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
+    samples, skipped = table(tmp_path, "time_s,speed_kmh\n" + "".join(f"{t},50.5\n" for t in range(9)) + f"9,{end}")
+    assert {speed for _, speed in samples} == {50.5}
+    assert "skipped 1 damaged" in skipped[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("time,speed\n1,2\n", {}, "--speed-unit"),
+        ("time,speed_kmh\n1,2\n", {"speed_unit": "mph"}, "is in km/h, but --speed-unit says mph"),
+        ("time,speed_kmh\n03/04/2024 08:00:00,2\n", {}, "--date-order"),
+        ("time,speed_kmh\n2024-04-03 08:00,2\n", {}, "have no seconds"),
+        ("time,gps_speed_kmh,can_speed_kmh\n1,2,3\n", {}, "--speed-column"),
+        ("time,pace\n1,2\n", {}, "no speed column among 'time', 'pace'"),
+        ("time,speed_kmh\n1,2\n", {"speed_column": "spead"}, "no column 'spead'"),
+        ("time,speed_kmh\n" + "1,2,5\n" * 9, {}, "most rows cannot be read"),
+        ("time,speed_kmh\n1,\n2,999\n", {}, "no valid speed"),
+        ("time,speed_kmh\n", {}, "no rows"),
+        ("PK\x03\x04", {}, "export it as CSV"),
+    ],
+)
+def test_ambiguous_or_unusable_table_says_why(tmp_path, text, options, cause):
+    with pytest.raises(InputError, match=cause):
+        table(tmp_path, text, **options)
+
+
+def test_rows_too_far_apart_get_a_warning(tmp_path):
+    assert "--max-age-s" in table(tmp_path, "time_s,speed_kmh\n0,5\n10,5\n20,5\n30,5\n")[1][0]
+
+
+def test_ztbus_as_published_needs_only_the_unit():
+    (published,) = public("ztbus/as-published").iterdir()
+    (ours,), _ = read(published, speed_unit="m/s")
+    (plain,), _ = read(public(f"ztbus/route-83/test/{published.name}.gz"))
+    assert rows(ours) == rows(plain)
+    assert len(speeds_in_order(ours)) > 1000
+
+
+def test_durgapur_trains_with_only_the_unit_and_its_spikes_make_no_class(tmp_path):
+    shown = tripcast("train", public("durgapur"), "--speed-unit", "m/s", "-o", tmp_path / "model").stdout
+    assert "2019-06-28 to 2019-09-23" in shown
+    assert "spikes" in shown
+    assert all(int(line.split()[1]) >= 5 for line in shown.splitlines() if "stops per km" in line)
