@@ -13,18 +13,26 @@ Result = TypeVar("Result")
 _job: tuple[Callable[[Any], Any], Sequence[Any]]  # set in each worker
 
 
-def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The results in order. On Linux the workers inherit the items, so only results are copied."""
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], meanwhile: Callable[[], object] = int
+) -> Iterator[Result]:
+    """The results in order. On Linux the workers inherit the items, so only results are copied.
+
+    `meanwhile` is work for this process, which would otherwise only wait.
+    """
     linux = sys.platform == "linux"
     workers = min(len(items), len(os.sched_getaffinity(0)) if linux else os.cpu_count() or 1)
     if workers < 2 or multiprocessing.parent_process():
+        meanwhile()
         yield from map(function, items)
         return
     pool = ProcessPoolExecutor(
         workers, multiprocessing.get_context("fork" if linux else None), _adopt, (function, items)
     )
     try:
-        yield from pool.map(_work, range(len(items)), chunksize=min(4, 1 + len(items) // (8 * workers)))
+        results = pool.map(_work, range(len(items)), chunksize=min(4, 1 + len(items) // (8 * workers)))
+        meanwhile()
+        yield from results
     except BaseException:
         # Do not wait for a worker that is minutes into a large file.
         for worker in list(pool._processes.values()):

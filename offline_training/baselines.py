@@ -7,12 +7,16 @@ import numpy as np
 from offline_training.beliefs import beliefs_along
 from offline_training.shifts import Shift
 from offline_training.traces import trip_terms
-from predictor.arrays import Ints
+from predictor.arrays import Floats, Ints
+from predictor.evidence import belief_evidence, varying_width
+from predictor.forecast import WEIGHT_STEPS, Forecast
 from predictor.forward_filter import ForwardFilter
 from predictor.model import Model
-from predictor.statistics import RATIOS, SUMMED, running_sums
+from predictor.statistics import MPS_PER_STEP, RATIOS, SUMMED, Term, running_sums
+from predictor.steady_class import SteadyClass
 
 WINDOW_S = 300
+DEAF = "fused_without_snippets"
 BASELINES = {
     "commonest": "commonest class",
     "previous": "previous trip's class",
@@ -34,8 +38,11 @@ class _TextbookFilter(ForwardFilter):
         pass
 
 
-def baseline_classes(shift: Shift, model: Model) -> Iterator[dict[str, Ints]]:
-    """For each whole trip, each baseline's class index at every second."""
+def baseline_classes(shift: Shift, model: Model, probabilities: Floats) -> Iterator[dict[str, Ints]]:
+    """For each whole trip, the class index at every second by each baseline, and by fused without snippets.
+
+    `probabilities` (classes, rows of the shift) are the fused method's.
+    """
     previous = commonest = int(np.argmax(model.trained_on.class_shares))
     paper, textbook = (
         beliefs_along(
@@ -53,16 +60,29 @@ def baseline_classes(shift: Shift, model: Model) -> Iterator[dict[str, Ints]]:
             previous = commonest
             continue
         terms = trip_terms(shift, trip, model.thresholds)
-        sums, seconds = running_sums(terms), np.arange(trip.segment.duration_s)
+        sums, heard = running_sums(terms), by_paper.heard(np.arange(trip.segment.duration_s))
+        fused = probabilities[:, shift.rows(trip.segment)]
         yield {
-            "commonest": np.full(len(seconds), commonest),
-            "previous": np.full(len(seconds), previous),
-            "textbook": by_textbook.beliefs.argmax(axis=1)[by_textbook.heard(seconds)],
-            "paper": by_paper.beliefs.argmax(axis=1)[by_paper.heard(seconds)],
+            DEAF: _without_snippets(model.forecast, fused, by_paper.beliefs, heard, sums[:, Term.SPEED] * MPS_PER_STEP),
+            "commonest": np.full(len(heard), commonest),
+            "previous": np.full(len(heard), previous),
+            "textbook": by_textbook.beliefs.argmax(axis=1)[heard],
+            "paper": by_paper.beliefs.argmax(axis=1)[heard],
             "window": trips.classify(trips.measure(_window_sums(terms, sums, trips.features))),
             "so_far": (so_far := trips.classify(trips.measure(sums))),
         }
         previous = int(so_far[-1])
+
+
+def _without_snippets(forecast: Forecast, fused: Floats, beliefs: Floats, heard: Ints, distance_m: Floats) -> Ints:
+    """What fused would publish if the filter's belief stayed at its prior. The log-odds are linear in its evidence."""
+    end = varying_width(forecast.route, len(fused))
+    evidence = belief_evidence(beliefs)
+    shift = forecast.weights[:, :, end - len(fused) : end] @ (evidence[:, :1] - evidence) / WEIGHT_STEPS
+    factors = np.exp(shift).transpose(1, 0, 2).reshape(len(fused) - 1, -1)  # by band, then by snippets heard
+    odds = np.nan_to_num(fused, nan=1.0)  # a second without speed favours no class
+    odds[1:] *= factors.take(forecast.band_edges_m.searchsorted(distance_m, "right") * len(beliefs) + heard, axis=1)
+    return SteadyClass().follow(odds / np.add.reduce(odds))
 
 
 def _window_sums(terms: Ints, sums: Ints, features: tuple[str, ...]) -> Ints:

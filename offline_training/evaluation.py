@@ -1,7 +1,7 @@
 """Scores a model on shifts, through the daemon's own core, beside the baselines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from firmware_bridge.parallel import parallel_map
 from firmware_bridge.replay import class_changes
-from offline_training.baselines import BASELINES, baseline_classes
+from offline_training.baselines import BASELINES, DEAF, baseline_classes
 from offline_training.scores import EARLY_S, STAGES, Calibration, Score
 from offline_training.shifts import Shift, in_blocks, whole_trips
 from predictor.arrays import Floats, Ints
@@ -17,7 +17,7 @@ from predictor.errors import InputError
 from predictor.estimator import Estimator, Method, Status
 from predictor.model import Model
 
-FUSED, DEAF = "fused", "fused_without_snippets"
+FUSED = "fused"
 PREDICTORS = {FUSED: "fused", DEAF: "fused, without snippets", **BASELINES}
 
 
@@ -69,17 +69,15 @@ def evaluate(shifts: Sequence[Shift], model: Model) -> Evaluation:
 
 def _tally(model: Model, shift: Shift) -> _Tally:
     fused, status, probabilities = _published(shift, model)
-    # With equal emission rows, a snippet tells the filter nothing.
-    deaf, _, _ = _published(shift, replace(model, emission=np.full_like(model.emission, 1 / len(model.snippets))))
     trips, classes = [trip.segment for trip in whole_trips([shift])], len(model.trips)
     durations_s = np.array([trip.duration_s for trip in trips])
     rows = np.r_[tuple(shift.rows(trip) for trip in trips)]
     age_s = np.r_[tuple(slice(duration_s) for duration_s in durations_s)]
     true_index = model.trips.classify(model.trips.measure([trip.sums for trip in trips])).repeat(durations_s)
 
-    published = {FUSED: fused[rows], DEAF: deaf[rows]}
-    by_trip, has_speed = list(baseline_classes(shift, model)), status[rows] != Status.NO_SPEED
-    for name in BASELINES:
+    published = {FUSED: fused[rows]}
+    by_trip, has_speed = list(baseline_classes(shift, model, probabilities)), status[rows] != Status.NO_SPEED
+    for name in (DEAF, *BASELINES):
         published[name] = (np.concatenate([trip[name] for trip in by_trip]) + 1) * has_speed
 
     shape = (STAGES, 2, classes, classes + 1)

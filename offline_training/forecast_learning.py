@@ -5,7 +5,7 @@ so it needs few trips. A logistic regression turns the forecast into probabiliti
 evidence as far as the data bear out. Both are linear and vary smoothly with distance, so they fold into one table.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,19 +13,20 @@ from offline_training.beliefs import TripBeliefs
 from offline_training.traces import Trace
 from predictor.arrays import Floats
 from predictor.classes import Classes
-from predictor.evidence import History, Moments, evidence
+from predictor.evidence import History, Moments, Outset, evidence
 from predictor.forecast import WEIGHT_STEPS, Forecast
 from predictor.route import Route
-from predictor.statistics import MPS_PER_STEP
+from predictor.statistics import MPS_PER_STEP, Term
 
 BANDS = 20
 _BAND_SPACING = 1.3  # above 1, bands are narrower early in a trip, where most changes
-_MOST_ROWS = 40_000
+_MOST_ROWS = 20_000
 # Strengths are in trips: how many it takes to outweigh the pull towards zero and towards equal weights in all bands.
 _RIDGE_WAVES, _RIDGE_PULL, _RIDGE_SMOOTH = 8, 60, 0.4
 _LOGISTIC_WAVES, _LOGISTIC_PULL, _LOGISTIC_SMOOTH = 3, 30, 1.0
 _TRUSTED = 5  # the lead and the patterns are known to matter, and are pulled this squared times less
 _FORECAST_TRUST = 20
+_LOGISTIC_TOLERANCE = 3e-3
 
 
 def learn_forecast(
@@ -38,8 +39,7 @@ def learn_forecast(
     """`sound` are the trips of `shifts` that are trained on; the others are only history."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    by_trip = dict(pair for shift in zip(shifts, beliefs, strict=True) for pair in traced_evidence(route, *shift))
-    rows = np.concatenate([by_trip[trace] for trace in sound], axis=1).T
+    rows = traced_evidence(route, shifts, beliefs, set(sound)).T
     final = route.measure([trace.trip.segment.sums for trace in sound])
     trip = np.arange(len(sound)).repeat([len(trace.rows) for trace in sound])
     distance_m = np.concatenate([trace.distance_m for trace in sound])
@@ -57,7 +57,9 @@ def learn_forecast(
 
     forecast = np.einsum("rw,raw->ra", rows, to_forecast[band]) * _FORECAST_TRUST
     waves = _waves(_LOGISTIC_WAVES, _LOGISTIC_SMOOTH)
-    logistic = LogisticRegression(C=1 / (_LOGISTIC_PULL * rows_per_trip), fit_intercept=False, max_iter=1000)
+    logistic = LogisticRegression(
+        C=1 / (_LOGISTIC_PULL * rows_per_trip), fit_intercept=False, tol=_LOGISTIC_TOLERANCE, max_iter=1000
+    )
     true_class = trips.classify(final[:, : len(trips.features)])
     logistic.fit(_spread(np.hstack((forecast, rows * trust)), waves[band]), true_class[trip])
     against_first = logistic.coef_[1:] - logistic.coef_[0] if len(trips) > 2 else logistic.coef_
@@ -67,20 +69,25 @@ def learn_forecast(
 
 
 def traced_evidence(
-    route: Route, shift: Sequence[Trace], beliefs: Iterable[TripBeliefs]
-) -> Iterator[tuple[Trace, Floats]]:
-    """Each trip's evidence at its traced seconds, as the estimator would have had it."""
-    history = History.new(route)
-    for trace, filtered in zip(shift, beliefs, strict=True):
-        misfit = route.patterns.misfit(trace.opening, trace.opening.cumsum() * MPS_PER_STEP, np.zeros(1))
-        moments = Moments(
-            distance_m=trace.distance_m,
-            features=route.measure(trace.sums),
-            misfit=misfit[np.minimum(trace.rows, len(misfit) - 1)],
-            belief=filtered.beliefs[filtered.heard(trace.rows)],
-        )
-        yield trace, evidence(route, history.outset(route, trace.trip.segment.first_s), moments)
-        history.add(route, trace.trip.segment, misfit[-1])
+    route: Route, shifts: Sequence[Sequence[Trace]], beliefs: Iterable[Iterable[TripBeliefs]], wanted: set[Trace]
+) -> Floats:
+    """The evidence (width, traced seconds) of the wanted trips, as the estimator would have had it."""
+    traces, outsets, misfits, filtered = [], [], [], []
+    for shift, shift_beliefs in zip(shifts, beliefs, strict=True):
+        history = History.new(route)
+        for trace, belief in zip(shift, shift_beliefs, strict=True):
+            misfit = route.patterns.misfit(trace.opening, trace.opening.cumsum() * MPS_PER_STEP, np.zeros(1))
+            if trace in wanted:
+                traces.append(trace)
+                outsets.append(history.outset(route, trace.trip.segment.first_s))
+                misfits.append(misfit.take(trace.rows, axis=1, mode="clip"))
+                filtered.append(belief.beliefs[belief.heard(trace.rows)])
+            history.add(route, trace.trip.segment, misfit[:, -1])
+    counts, sums = [len(trace.rows) for trace in traces], np.concatenate([trace.sums for trace in traces])
+    outset = Outset(*(np.concatenate(parts, axis=-1).repeat(counts, axis=-1) for parts in zip(*outsets, strict=True)))
+    distance_m = sums[:, Term.SPEED] * MPS_PER_STEP
+    moments = Moments(distance_m, route.measure(sums), np.hstack(misfits), np.concatenate(filtered))
+    return np.concatenate((evidence(route, outset, moments), outset.constant))
 
 
 def _waves(count: int, smooth: float) -> Floats:
@@ -93,6 +100,7 @@ def _waves(count: int, smooth: float) -> Floats:
 
 def _spread(rows: Floats, waves: Floats) -> Floats:
     """Every column of (rows, columns) times every wave of (rows, waves)."""
+    waves, rows = waves.astype(np.float32), rows.astype(np.float32)  # fitting waits on memory, not on arithmetic
     return (waves[:, :, np.newaxis] * rows[:, np.newaxis, :]).reshape(len(rows), -1)
 
 

@@ -1,8 +1,9 @@
 """Logs as shifts of trips and snippets: the form in which everything offline sees them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import BLOCK_S, read_recordings
+from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed_source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
@@ -28,9 +30,12 @@ class Trip(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    name: str
     samples: Samples
     trips: list[Trip]  # in order, partial ones included
+
+    def __lt__(self, other: "Shift") -> bool:
+        """By time, and in any case not by the order of the files."""
+        return self.trips < other.trips
 
     @property
     def day(self) -> date | None:
@@ -46,23 +51,30 @@ class Shift:
         return slice(first, first + segment.duration_s)
 
 
-def read_shifts(
-    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
-) -> list[Shift]:
-    """The shifts that hold a trip, in an order that does not depend on the paths."""
-    shifts = [
-        shift
-        for recording in read_recordings(paths, options, thresholds, findings)
-        for shift in cut_shifts(recording.name, recording.blocks, thresholds)
+def read_samples(
+    paths: Sequence[Path],
+    options: InputOptions,
+    thresholds: Thresholds,
+    findings: Findings,
+    meanwhile: Callable[[], object] = int,
+) -> list[Samples]:
+    """Each recording's, whole."""
+    return [
+        Samples(*map(np.concatenate, zip(*blocks, strict=True))) if len(blocks) > 1 else blocks[0]
+        for recording in read_recordings(paths, options, thresholds, findings, meanwhile)
+        if (blocks := list(recording.blocks))
     ]
-    return sorted(shifts, key=lambda shift: [trip.segment for trip in shift.trips])
 
 
-def cut_shifts(name: str, blocks: Iterable[Samples], thresholds: Thresholds) -> Iterator[Shift]:
-    if not (parts := list(blocks)):
-        return
-    samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
-    start = 0
+def cut_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> list[Shift]:
+    """The shifts that hold a trip."""
+    cuts = zip(recordings, parallel_map(partial(cut, thresholds), recordings), strict=True)
+    return sorted(Shift(samples.take(rows), trips) for samples, shifts in cuts for rows, trips in shifts)
+
+
+def cut(thresholds: Thresholds, samples: Samples) -> list[tuple[slice, list[Trip]]]:
+    """The rows and the trips of each shift of one recording."""
+    shifts, start = [], 0
     trips: list[Trip] = []
     snippets: list[Segment] = []
     for row, kind, segment in _events(samples, thresholds):
@@ -73,9 +85,9 @@ def cut_shifts(name: str, blocks: Iterable[Samples], thresholds: Thresholds) -> 
         elif kind is Kind.TRIP_CLOSES:
             trips.append(Trip(segment, snippets))
         elif kind is Kind.SHIFT_ENDS:
-            if trips:
-                yield Shift(name, samples.take(slice(start, row)), trips)
+            shifts += [(slice(start, row), trips)] * bool(trips)
             start, trips = row, []
+    return shifts
 
 
 def in_blocks(samples: Samples) -> Iterator[Samples]:

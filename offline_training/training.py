@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from operator import call
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from firmware_bridge.speed_source import InputOptions
 from offline_training.evaluation import Evaluation, evaluate
 from offline_training.fitting import Fit, fit
 from offline_training.settings import Settings
-from offline_training.shifts import Shift, read_shifts
+from offline_training.shifts import Shift, read_samples, whole_trips
 from offline_training.traces import Trace, trace_shifts
 from predictor.errors import InputError
+from predictor.model import Model
 
 _HELD_OUT = 0.2
 
@@ -35,28 +37,43 @@ class Training:
 
 
 def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> Training:
-    import sklearn.cluster
-    import sklearn.linear_model  # noqa: F401
-
+    import_module("threadpoolctl")  # quick to load, so that a missing extra shows before the logs are read
     findings = Findings()
-    shifts = read_shifts(paths, options, settings.thresholds, findings)
-    traces = trace_shifts(shifts, settings.thresholds)
-    jobs: list[Callable[[], Any]] = [partial(fit, traces, settings), partial(_held_out, traces, settings)]
-    fitted, held_out = parallel_map(call, jobs)
-    return Training(fitted, held_out, shifts, findings)
+    recordings = read_samples(paths, options, settings.thresholds, findings, meanwhile=_load_scikit_learn)
+    traces = trace_shifts(recordings, settings.thresholds)
+    shifts = list(traces)
+    _load_scikit_learn()
+    description, held = _hold_out(shifts)
+    rest = {shift: trace for shift, trace in traces.items() if shift not in held}
+    jobs: list[Callable[[], Any]] = [partial(fit, traces, settings), partial(_trial_model, rest, settings)]
+    fitted, trial = parallel_map(call, jobs)
+    if held and not (trial and whole_trips(held)):
+        description, held = "too few trips remain on one side when the last are held out", set()
+    evaluation = evaluate([shift for shift in shifts if shift in held], trial) if held else None
+    return Training(fitted, HeldOut(description, evaluation), shifts, findings)
 
 
-def _held_out(traces: dict[Shift, list[Trace]], settings: Settings) -> HeldOut:
-    """Fits a second model without the latest days and scores it on them, as a deployed model faces later days."""
-    by_day = all(shift.day for shift in traces) and len({shift.day for shift in traces}) > 1
-    unit = {shift: shift.day.toordinal() if by_day and shift.day else index for index, shift in enumerate(traces)}
-    units = sorted(set(unit.values()))
-    if len(units) < 2:
-        return HeldOut("all trips are from one shift")
-    held = units[-max(1, round(_HELD_OUT * len(units))) :]
+def _load_scikit_learn() -> None:
+    """It takes a second, which can pass while logs are read. The workers that fit inherit it."""
+    for name in ("sklearn.cluster", "sklearn.linear_model"):
+        import_module(name)
+
+
+def _hold_out(shifts: list[Shift]) -> tuple[str, set[Shift]]:
+    """The latest days, since a deployed model faces later ones."""
+    days = [shift.day.toordinal() for shift in shifts if shift.day]
+    by_day = len(days) == len(shifts) and len(set(days)) > 1
+    units = days if by_day else list(range(len(shifts)))
+    distinct = sorted(set(units))
+    if len(distinct) < 2:
+        return "all trips are from one shift", set()
+    last = distinct[-max(1, round(_HELD_OUT * len(distinct))) :]
+    held = {shift for shift, unit in zip(shifts, units, strict=True) if unit >= last[0]}
+    return f"the last {len(last)} of {len(distinct)} {'days' if by_day else 'shifts'}", held
+
+
+def _trial_model(traces: dict[Shift, list[Trace]], settings: Settings) -> Model | None:
     try:
-        model = fit({s: trace for s, trace in traces.items() if unit[s] < held[0]}, settings, min_per_class=3).model
-        evaluation = evaluate([shift for shift in traces if unit[shift] >= held[0]], model)
+        return fit(traces, settings, min_per_class=3).model
     except InputError:
-        return HeldOut("too few trips remain on one side when the last are held out")
-    return HeldOut(f"the last {len(held)} of {len(units)} {'days' if by_day else 'shifts'}", evaluation)
+        return None

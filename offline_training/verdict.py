@@ -1,6 +1,7 @@
 """An evaluation in words and tables. The terminal and the report both show these."""
 
-from offline_training.evaluation import DEAF, FUSED, PREDICTORS, Evaluation
+from offline_training.baselines import DEAF
+from offline_training.evaluation import FUSED, PREDICTORS, Evaluation
 from offline_training.scores import Interval
 
 

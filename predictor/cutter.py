@@ -69,12 +69,11 @@ class Cutter:
         """The terms (len(Term), seconds) of a block that is not empty, and what happens in it, in order."""
         after_hole = self._previous.sender == NO_SENDER
         terms, self._previous = second_terms(samples, self._thresholds, self._previous)
-        moving = terms[Term.MOVING]
-        edges = self._edges(moving)
+        edges = self._edges(terms[Term.MOVING])
         events: list[Event] = []
         for (start, stop), sums in zip(pairwise(edges), piece_sums(terms, edges[:-1]).tolist(), strict=True):
-            if moving[start]:
-                from_hole = samples.speed[start - 1] == NO_SPEED if start else after_hole
+            if sums[Term.MOVING]:
+                from_hole = samples.speed.item(start - 1) == NO_SPEED if start else after_hole
                 self._drive(samples, start, stop, tuple(sums), from_hole, events)
             else:
                 self._stand(samples, start, stop, tuple(sums), events)
@@ -107,7 +106,7 @@ class Cutter:
         return sorted(edges)
 
     def _drive(self, samples: Samples, start: int, stop: int, sums: Sums, from_hole: bool, events: list[Event]) -> None:
-        first_s, last_s = int(samples.second[start]), int(samples.second[stop - 1])
+        first_s, last_s = samples.second.item(start), samples.second.item(stop - 1)
         # The rows of a long hole are left out, so the shift's end may show only now.
         if self._moved_s is not None and first_s - 1 - self._moved_s > self._thresholds.shift_idle_s:
             events.append(Event(start, Kind.SHIFT_ENDS))
@@ -115,21 +114,23 @@ class Cutter:
         if self.trip:
             self.trip = Segment(self.trip.first_s, last_s, joined(self.trip.sums, with_rest), self.trip.partial)
         else:
-            self.trip = Segment(first_s, last_s, sums, bool(from_hole and samples.speed[start] > self._partial_speed))
+            self.trip = Segment(
+                first_s, last_s, sums, bool(from_hole and samples.speed.item(start) > self._partial_speed)
+            )
             events.append(Event(start, Kind.TRIP_OPENS, self.trip))
         if self._snippet:
             self._snippet = Segment(self._snippet.first_s, last_s, joined(self._snippet.sums, with_rest))
         else:
             self._snippet = Segment(first_s, last_s, sums)
         self._rest, self._moved_s = NOTHING, last_s
-        self._cut_off = int(samples.speed[stop - 1]) > self._partial_speed
+        self._cut_off = samples.speed.item(stop - 1) > self._partial_speed
 
     def _stand(self, samples: Samples, start: int, stop: int, sums: Sums, events: list[Event]) -> None:
         if self._moved_s is None:
             return
-        first_idle = int(samples.second[start]) - self._moved_s  # 1 for the idle's first second
-        last_idle = int(samples.second[stop - 1]) - self._moved_s
-        if first_idle == 1 and samples.speed[start] != NO_SPEED:
+        first_idle = samples.second.item(start) - self._moved_s  # 1 for the idle's first second
+        last_idle = samples.second.item(stop - 1) - self._moved_s
+        if first_idle == 1 and samples.speed.item(start) != NO_SPEED:
             self._cut_off = False
         if self.trip:
             self._rest = joined(self._rest, sums)

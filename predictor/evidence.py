@@ -8,7 +8,7 @@ import numpy as np
 
 from predictor.arrays import Floats
 from predictor.cutter import Segment
-from predictor.route import AFTER_PARTIAL, SHIFT_START, STYLE, USUAL_STEPS, Route
+from predictor.route import AFTER_PARTIAL, SHIFT_START, STYLE, Route
 
 SHIFT_STAGES = 6
 _MEMORY = 0.7  # what is left of a trip's weight after the next one
@@ -17,20 +17,21 @@ _SETTLING_M = 1000  # at this distance, the trip so far counts half
 
 
 class Moments(NamedTuple):
-    """Seconds of one trip."""
+    """Seconds of trips."""
 
     distance_m: Floats
     features: Floats  # (seconds, route features) of the trip so far
-    misfit: Floats  # (seconds, patterns)
+    misfit: Floats  # (patterns, seconds)
     belief: Floats  # (seconds, trip classes) of the forward filter
 
 
 class Outset(NamedTuple):
-    """What the shift so far says about a trip; it does not change along the trip."""
+    """What the shift so far says about a trip. The last axis is 1, or one for each of the moments that it goes with."""
 
-    log_prior: Floats  # (patterns,)
-    by_pattern: Floats  # (patterns, columns) of evidence that is weighted by each pattern's probability
-    constant: Floats
+    log_prior: Floats  # (patterns, 1)
+    layover: Floats  # (1,)
+    same_pattern: Floats  # (patterns, class axes, 1) the surprise of earlier trips of each pattern
+    constant: Floats  # (rows, 1) evidence that does not change along the trip
 
 
 @dataclass
@@ -54,7 +55,7 @@ class History:
             self.situation = AFTER_PARTIAL
             return
         pattern = int(misfit.argmin())
-        surprise = (route.position(route.measure(trip.sums)) - route.usual_final[pattern]).clip(-_OUTLIER, _OUTLIER)
+        surprise = _within(route.position(route.measure(trip.sums)) - route.usual_final[pattern], _OUTLIER)
         weight = min(trip.distance_m / route.usual_trip_m, 1.5)
         self.surprise *= _MEMORY
         self.weight *= _MEMORY
@@ -71,18 +72,14 @@ class History:
             # A short layover means that the bus is late.
             layover = min(math.log(layover_s / route.usual_layover_s), 1.3)
             stage = min((self.last_s + layover_s - self.first_s) / route.usual_shift_s, 1) * (SHIFT_STAGES - 1)
-        each = np.eye(len(route.patterns)) * 2
-        same_pattern = self.surprise[:, : route.class_axes] / (self.weight + 0.3)
-        constant = (
-            self.surprise.sum(axis=0) / (self.weight.sum() + 0.5),
-            self.last_surprise,
-            [2 * max(0, 1 - abs(stage - knot)) for knot in range(SHIFT_STAGES)],
-            [2 * layover, self.first_s is None],
-        )
+        stages = [2 * max(0, 1 - abs(stage - knot)) for knot in range(SHIFT_STAGES)]
+        overall = np.add.reduce(self.surprise) / (sum(self.weight.flat) + 0.5)
+        constant = [*overall.tolist(), *self.last_surprise.tolist(), *stages, 2 * layover, self.first_s is None]
         return Outset(
-            np.log(route.patterns.following[self.situation]),
-            np.concatenate((each, each * layover, same_pattern), axis=1),
-            np.concatenate(constant),
+            np.log(route.patterns.following[self.situation, :, np.newaxis]),
+            np.array([layover]),
+            (self.surprise[:, : route.class_axes] / (self.weight + 0.3))[:, :, np.newaxis],
+            np.array(constant)[:, np.newaxis],
         )
 
     def save(self) -> list[Any]:
@@ -95,29 +92,45 @@ class History:
 
 
 def evidence(route: Route, outset: Outset, moments: Moments) -> Floats:
-    """(width, seconds). The first rows are the lead over the usual run, then each pattern's probability."""
-    pattern = softmax(outset.log_prior[:, np.newaxis] - moments.misfit.T)
+    """What changes along a trip, as (rows, seconds); `outset.constant` is the rest.
+
+    The first rows are the lead over the usual run, then each pattern's probability.
+    """
+    pattern = softmax(outset.log_prior - moments.misfit)
     position = route.position(moments.features).T
-    usual = (route.usual_so_far[:, :, route.cell(moments.distance_m)] * pattern[:, np.newaxis]).sum(axis=0)
     settled = moments.distance_m / (moments.distance_m + _SETTLING_M)
-    lead = (position[: route.class_axes] - usual / USUAL_STEPS) * settled
+    lead = (position[: route.class_axes] - route.usual_at(moments.distance_m, pattern)) * settled
     position[route.class_axes :] *= settled
     rows = (
-        np.minimum(np.maximum(lead, -5), 5),
-        outset.by_pattern.T @ pattern,
-        np.minimum(np.maximum(position, -4), 4),
-        np.log(np.maximum(moments.belief.T, 0.01)),
-        outset.constant[:, np.newaxis].repeat(len(settled), axis=1),
+        _within(lead, 5),
+        2 * pattern,
+        2 * outset.layover * pattern,
+        np.einsum("pas,ps->as", outset.same_pattern, pattern),
+        _within(position, 4),
+        belief_evidence(moments.belief),
     )
     return np.concatenate(rows)
 
 
+def belief_evidence(belief: Floats) -> Floats:
+    """The last rows of `evidence`, from the forward filter's belief (seconds, trip classes)."""
+    return np.log(np.maximum(belief.T, 0.01))
+
+
+def _within(values: Floats, limit: float) -> Floats:
+    return np.minimum(np.maximum(values, -limit, out=values), limit, out=values)
+
+
 def width(route: Route, trip_classes: int) -> int:
-    return 5 * route.class_axes + 2 * len(route.patterns) + 2 * len(STYLE) + trip_classes + SHIFT_STAGES + 2
+    return varying_width(route, trip_classes) + 2 * route.class_axes + len(STYLE) + SHIFT_STAGES + 2
+
+
+def varying_width(route: Route, trip_classes: int) -> int:
+    return 3 * route.class_axes + 2 * len(route.patterns) + len(STYLE) + trip_classes
 
 
 def softmax(scores: Floats) -> Floats:
     """Along the first axis."""
-    odds: Floats = np.exp(scores - scores.max(axis=0))
-    odds /= odds.sum(axis=0)
+    odds: Floats = np.exp(scores - np.maximum.reduce(scores))
+    odds /= np.add.reduce(odds)
     return odds

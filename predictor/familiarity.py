@@ -21,7 +21,7 @@ class Familiar:
 
 def strangeness(scaled_features: Floats) -> Floats:
     """For features (seconds, features): the farthest that one lies from the middle of its range. The edge is 0.5."""
-    farthest: Floats = np.abs(scaled_features - 0.5).max(axis=1)
+    farthest: Floats = np.abs(scaled_features.T - 0.5).max(axis=0)
     return farthest
 
 

@@ -13,7 +13,7 @@ class ForwardFilter:
 
     def observe_snippet(self, snippet_class: int) -> None:
         joint = self.belief * self._emission[:, snippet_class]
-        self.belief = joint / joint.sum()
+        self.belief = joint / sum(joint.tolist())
 
     def close_trip(self, trip_class: int | None) -> None:
         """After a trip of unknown class, as at the start of a shift, the belief is the initial one."""

@@ -32,19 +32,21 @@ class Patterns:
         return len(self.profiles_kmh)
 
     def misfit(self, speed: Ints, distance_m: Floats, before: Floats) -> Floats:
-        """The negative log-likelihood (seconds, patterns) of a trip up to each second, going on from `before`."""
-        steps = np.zeros((len(speed), len(self)))
+        """The negative log-likelihood (patterns, seconds) of a trip up to each second, going on from `before`."""
+        misfit = np.empty((len(self), len(speed)))
         within = distance_m.searchsorted(PROFILE_CELL_M * PROFILE_CELLS)
         if within:
-            near = speed[:within, np.newaxis]
-            off_kmh = near * KMH_PER_STEP - self.profiles_kmh.T[(distance_m[:within] // PROFILE_CELL_M).astype(np.intp)]
-            steps[:within] = off_kmh * off_kmh * (near * (MPS_PER_STEP * self.sharpness))
-        steps[0] += before
-        return steps.cumsum(axis=0)
+            cell, near = (distance_m[:within] / PROFILE_CELL_M).astype(np.intp), speed[:within]
+            off_kmh = near * KMH_PER_STEP - self.profiles_kmh.take(cell, axis=1, mode="clip")
+            steps = off_kmh * off_kmh * (near * (MPS_PER_STEP * self.sharpness))
+            steps[:, 0] += before
+            before = steps.cumsum(axis=1, out=misfit[:, :within])[:, -1]
+        misfit[:, within:] = before[:, np.newaxis]
+        return misfit
 
     def situation_after(self, pattern: int, length_m: float) -> int:
-        off = np.append(np.abs(length_m / self.lengths_m - 1), _SAME_LENGTH)
-        return AFTER_PARTIAL + 1 + pattern * len(off) + int(off.argmin())
+        off = [*(abs(length_m / usual_m - 1) for usual_m in self.lengths_m.tolist()), _SAME_LENGTH]
+        return AFTER_PARTIAL + 1 + pattern * len(off) + off.index(min(off))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,17 @@ class Route:
         return Selection(self.features)
 
     def position(self, features: Floats) -> Floats:
-        return (features - self.origin) @ self.axes
+        """(..., features) to (..., position)."""
+        return (self.axes.T @ (features - self.origin).T).T
+
+    def usual_at(self, distance_m: Floats, pattern: Floats) -> Floats:
+        """The usual position (class axes, seconds), given each pattern's probability (patterns, seconds)."""
+        usual: Floats = np.einsum("pas,ps->as", self._usual.take(self.cell(distance_m), axis=2), pattern)
+        return usual
+
+    @cached_property
+    def _usual(self) -> Floats:
+        return self.usual_so_far / USUAL_STEPS
 
     def cell(self, distance_m: Floats) -> Ints:
         cells: Ints = np.minimum(distance_m / self.cell_m, self.usual_so_far.shape[2] - 1).astype(np.intp)

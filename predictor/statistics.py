@@ -40,6 +40,7 @@ class Term(IntEnum):
 
 
 SUMMED = int(Term.MAX_SPEED)
+_MAXIMA = range(SUMMED, len(Term))
 Sums: TypeAlias = tuple[int, ...]
 NOTHING: Sums = (0,) * len(Term)
 
@@ -80,30 +81,35 @@ class Selection:
         self._scale = np.array([ratio.scale for ratio in ratios])
         self._maxima = [index for index, ratio in enumerate(ratios) if ratio.denominator is None]
         self._roots = [index for index, name in enumerate(names) if name == "rms_acceleration"]
-        # The idle that closes a segment lies outside its sums, and counts as a stop.
-        self._closing_stop = 1.0 * (self._numerator == Term.STOP)
+        self._stops = [index for index, ratio in enumerate(ratios) if ratio.numerator is Term.STOP]
 
     def __call__(self, sums: ArrayLike) -> Floats:
         """Sums (..., len(Term)) to statistics (..., names)."""
-        totals = np.asarray(sums)
-        denominator = totals[..., self._denominator]
+        totals = np.asarray(sums).T
+        denominator = totals.take(self._denominator, axis=0).astype(np.float64)
+        denominator[denominator == 0] = np.inf
+        values: Floats = totals.take(self._numerator, axis=0).astype(np.float64)
         for index in self._maxima:
-            denominator[..., index] = 1
-        values: Floats = (totals[..., self._numerator] + self._closing_stop) * self._scale
-        values /= np.where(denominator, denominator, np.inf)
+            denominator[index] = 1
+        for index in self._stops:
+            values[index] += 1  # the idle that closes a segment lies outside its sums, and counts as a stop
+        values /= denominator
+        np.multiply(values.T, self._scale, out=values.T)
         for index in self._roots:
-            values[..., index] **= 0.5
-        return values
+            values[index] **= 0.5
+        return values.T
 
 
 statistics = Selection(STATISTICS)
 
 
 def joined(first: Sums, second: Sums) -> Sums:
-    return (
-        *map(operator.add, first[:SUMMED], second[:SUMMED]),
-        *map(max, first[SUMMED:], second[SUMMED:]),
-    )
+    if first is NOTHING:
+        return second
+    sums = list(map(operator.add, first, second))
+    for term in _MAXIMA:
+        sums[term] = first[term] if first[term] > second[term] else second[term]
+    return tuple(sums)
 
 
 def piece_sums(terms: Ints, starts: list[int]) -> Ints:

@@ -1,6 +1,7 @@
 """The command line. Only the chosen command's module is imported, which keeps start-up short."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -36,12 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Where asammdf is installed, importing python-can loads it and pandas: 60 MB that only an MF4 log needs.
     sys.modules.setdefault("asammdf", None)  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # imports and logs make many objects that stay, and hardly any cycles
     logging.basicConfig(format="tripcast: %(message)s")
     for library in ("can", "cantools", "asammdf"):  # they log what they also raise
         logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
+        gc.freeze()  # spares a last collection of everything at exit
     except InputError as error:
         return _fail(str(error), 2)
     except ModuleNotFoundError as error:

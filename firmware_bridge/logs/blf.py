@@ -11,7 +11,7 @@ import numpy as np
 from firmware_bridge.filters import Filters
 from firmware_bridge.logs.findings import Tally, Unusable
 from firmware_bridge.logs.frames import Batch, Frame, find_all
-from firmware_bridge.logs.stream import CHUNK_BYTES
+from firmware_bridge.logs.stream import CHUNK_BYTES, ahead
 from predictor.arrays import Ints
 
 SIGNATURE = b"LOGG"
@@ -20,6 +20,7 @@ _CONTAINER = re.compile(
     rb"LOBJ\x10\0\x01\0(.{4})\x0a\0\0\0(.)\0.{6}(.{4}).{4}", re.DOTALL
 )  # size, method, inflated size
 _LARGEST_CONTAINER = 1 << 25
+_EDGE_BYTES = 1024  # of a block, in which all frames count, to know when the log begins and ends
 _HEADER_SIZES = (32, 40)
 _CAN, _CAN_2, _CAN_FD, _CAN_FD_64 = 1, 86, 100, 101
 _EXTENDED_FLAG = 1 << 31
@@ -33,14 +34,21 @@ def blf_batches(content: Iterator[bytes], filters: Filters, tally: Tally) -> Ite
     year, month, _, day, hour, minute, second, millisecond = struct.unpack_from("<8H", head, 40)
     dated = 1970 <= year < 3000 and 1 <= month <= 12
     start_s = calendar.timegm((year, month, day, hour, minute, second)) + millisecond / 1000 if dated else 0
-    objects, first = b"", True
-    for container in _containers(head, content, tally):
-        objects += container or b""
-        if container is None or len(objects) >= CHUNK_BYTES:
+    for index, objects in enumerate(ahead(_object_blocks(_containers(head, content, tally)))):
+        yield _batch(objects, filters if index else None, start_s)
+
+
+def _object_blocks(containers: Iterator[bytes | None]) -> Iterator[bytes]:
+    parts: list[bytes] = []
+    for container in containers:
+        parts.append(container or b"")
+        if container is None or sum(map(len, parts)) >= CHUNK_BYTES or len(parts) > 1000:
+            objects = b"".join(parts)
             # The last object may go on in the next container.
-            end = len(objects) if container is None else max(objects.rfind(_OBJECT), len(objects) - CHUNK_BYTES // 2)
-            yield _batch(objects[:end], None if first else filters, start_s)
-            objects, first = objects[end:], first and not end
+            end = len(objects) if container is None else max(0, objects.rfind(_OBJECT), len(objects) - CHUNK_BYTES // 2)
+            parts = [objects[end:]]
+            if end:
+                yield objects[:end]
 
 
 def _containers(data: bytes, content: Iterator[bytes], tally: Tally) -> Iterator[bytes | None]:
@@ -110,8 +118,8 @@ def _batch(objects: bytes, filters: Filters | None, start_s: float) -> Batch:
             - 4
             for skip in (0, 1)
         ]
-        tail = max(0, len(objects) - 4096)
-        ends = [find_all(buffer[:4096], [_OBJECT]), tail + find_all(buffer[tail:], [_OBJECT])]
+        tail = max(0, len(objects) - _EDGE_BYTES)
+        ends = [find_all(buffer[:_EDGE_BYTES], [_OBJECT]), tail + find_all(buffer[tail:], [_OBJECT])]
         starts = np.concatenate([*ends, *(found - size for found in places for size in _HEADER_SIZES)]).clip(0)
     starts = np.sort(starts[field(starts, "<u4") == int.from_bytes(_OBJECT, "little")])
     header_size, kind = field(starts + 4, "<u2"), field(starts + 12, "<u4")

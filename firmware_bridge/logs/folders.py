@@ -9,13 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from firmware_bridge.logs.findings import Findings, Unusable
 from firmware_bridge.logs.log_file import LogFile
 from firmware_bridge.logs.table_times import AmbiguousDates
 from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed_source import InputOptions, SpeedDecoder
 from predictor.errors import InputError
-from predictor.sampler import Readings
+from predictor.sampler import STEPS_PER_KMH, Readings
 from predictor.thresholds import Thresholds
 
 JOIN_WITHIN_S = 3
@@ -50,10 +52,13 @@ def read_files(
     thresholds: Thresholds,
     findings: Findings,
     progress: Callable[[int], object],
+    meanwhile: Callable[[], object] = int,
 ) -> list[Part]:
     """A file that is of no use is an error if it was `named`, and a finding if it merely lies in a folder."""
     parts, ambiguous = [], {}
-    for path, result in zip(files, parallel_map(partial(_read, options, decoder, thresholds), files), strict=True):
+    for path, result in zip(
+        files, parallel_map(partial(_read, options, decoder, thresholds), files, meanwhile), strict=True
+    ):
         if isinstance(result, AmbiguousDates):
             ambiguous[path] = result
             continue
@@ -102,7 +107,15 @@ def chains(parts: list[Part]) -> Iterator[list[Part]]:
 def _read(options: InputOptions, decoder: SpeedDecoder, thresholds: Thresholds, path: Path) -> Part | InputError:
     file = LogFile(path)
     try:
-        blocks = list(file.read(options, decoder, thresholds))
+        blocks = list(map(_compact, file.read(options, decoder, thresholds)))
     except InputError as error:
         return error
     return Part(file, blocks) if blocks else Unusable(f"{path}: {file.why_no_speed}")
+
+
+def _compact(readings: Readings) -> Readings:
+    """All files wait in memory until they are joined. Speeds are rounded as the sampler would, so they lose nothing."""
+    speed_kmh = (np.rint(readings.speed_kmh * STEPS_PER_KMH) / STEPS_PER_KMH).astype(np.float32)
+    return Readings(
+        readings.time_s, speed_kmh, readings.sender if readings.sender.any() else readings.sender.astype(np.int8)
+    )

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -13,8 +14,9 @@ from firmware_bridge.logs.findings import Tally
 from firmware_bridge.logs.frames import Batch, Frame
 from firmware_bridge.published_frame import Identifier
 from firmware_bridge.speed_source import SpeedDecoder
+from predictor.arrays import Floats, Ints
 from predictor.errors import InputError
-from predictor.sampler import Readings
+from predictor.sampler import RANK_SHIFT, Readings
 
 _MOST_CHANNELS = 64
 _DISAGREE_KMH = 10
@@ -33,24 +35,16 @@ class FrameSpeeds:
         sound, time_s = self._clock.splice(batch.time_s)
         if not len(sound):
             return Readings.from_rows([])
-        kinds = batch.kind[sound]
-        order = np.lexsort((time_s, kinds))
         rows = [(time_s.min(), math.nan, 0), (time_s.max(), math.nan, 0)]
         by_sender: dict[int, dict[int, float]] = {}
-        counting = not self._census
-        for start, stop in pairwise([0, *(np.diff(kinds[order]).nonzero()[0] + 1), len(order)]):
-            own = order[start:stop]
-            example = next(filter(None, map(batch.frame, sound[own])), None) if kinds[own[0]] >= 0 else None
-            if example and counting:
-                self._census[example.channel, example.identifier] += len(own)
-            if (
-                example
-                and self._only in (None, example.channel)
-                and passes(self._filters, example.identifier, example.extended)
-            ):
-                for index, speed_kmh, sender in self._newest(batch, sound[own], np.ceil(time_s[own])):
-                    rows.append((time_s[own[index]], speed_kmh, sender))
-                    by_sender.setdefault(sender, {})[math.ceil(rows[-1][0])] = speed_kmh
+        for rank, own in self._wanted_kinds(batch, sound, time_s):
+            second = np.ceil(time_s[own]).astype(np.int64)
+            better = {s for sender, seconds in by_sender.items() if sender >> RANK_SHIFT < rank for s in seconds}
+            # While a better sender speaks in this second and the next, a reading can never be chosen.
+            covered = {s for s in better if s + 1 in better}
+            for place, speed_kmh, sender in self._newest(batch, sound[own], second, covered):
+                rows.append((time_s[own[place]], speed_kmh, sender))
+                by_sender.setdefault(sender, {})[int(second[place])] = speed_kmh
         self._senders.update(by_sender)
         self._require_agreement(by_sender)
         return Readings.from_rows(rows)
@@ -80,18 +74,33 @@ class FrameSpeeds:
             "name the one with the speed by --dbc FILE --signal NAME"
         )
 
-    def _newest(self, batch: Batch, indices: np.ndarray, second: np.ndarray) -> list[tuple[int, float, int]]:
+    def _wanted_kinds(self, batch: Batch, sound: Ints, time_s: Floats) -> list[tuple[int, Ints]]:
+        """For each channel and identifier that carries speed, best first: its rank, and its places in order of time."""
+        kinds, counting, wanted = batch.kind[sound], not self._census, []
+        order = kinds.argsort(kind="stable") if (time_s[1:] >= time_s[:-1]).all() else np.lexsort((time_s, kinds))
+        for start, stop in pairwise([0, *(np.diff(kinds[order]).nonzero()[0] + 1).tolist(), len(order)]):
+            own = order[start:stop]
+            if kinds[own[0]] < 0 or not (frame := next(filter(None, map(batch.frame, sound[own])), None)):
+                continue
+            if counting:
+                self._census[frame.channel, frame.identifier] += len(own)
+            if self._only in (None, frame.channel) and passes(self._filters, frame.identifier, frame.extended):
+                _, sender = self._decoder.decode(frame.identifier, frame.extended, frame.data) or (0, 0)
+                wanted.append((sender >> RANK_SHIFT, own))
+        return sorted(wanted, key=lambda kind: kind[0])
+
+    def _newest(self, batch: Batch, indices: Ints, second: Ints, covered: set[int]) -> Iterator[tuple[int, float, int]]:
         """(place in `indices`, km/h, sender) for each second, among frames of one kind in order of time."""
-        content = batch.content[indices]
-        # Of equal frames in a row only the last can matter, which makes "not available" cheap.
-        (places,) = np.append((second[1:] != second[:-1]) | (content[1:] != content[:-1]), True).nonzero()
-        found = []
-        for start, stop in pairwise([0, *(np.diff(second[places]).nonzero()[0] + 1).tolist(), len(places)]):
-            for place in places[start:stop][::-1]:
-                if (frame := batch.frame(indices[place])) and (reading := self._decode(frame)):
-                    found.append((place, *reading))
+        starts = [0, *((second[1:] != second[:-1]).nonzero()[0] + 1).tolist()]
+        content = batch.content[indices].tolist()
+        decoded: dict[float, tuple[float, int] | None] = {}  # "not available" comes again and again
+        for (start, stop), each in zip(pairwise([*starts, len(second)]), second[starts].tolist(), strict=True):
+            for place in () if each in covered else range(stop - 1, start - 1, -1):
+                if content[place] not in decoded and (frame := batch.frame(indices[place])):
+                    decoded[content[place]] = self._decode(frame)
+                if reading := decoded.get(content[place]):
+                    yield place, *reading
                     break
-        return found
 
     def _decode(self, frame: Frame) -> tuple[float, int] | None:
         if len(frame.data) < self._decoder.frame_bytes:

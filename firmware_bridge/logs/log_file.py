@@ -15,7 +15,7 @@ from firmware_bridge.logs.findings import Tally, Unusable
 from firmware_bridge.logs.frame_speeds import FrameSpeeds
 from firmware_bridge.logs.frames import Batch
 from firmware_bridge.logs.table_layout import RECORDING_HEADER, find_layout
-from firmware_bridge.logs.table_rows import Table, decoded_lines
+from firmware_bridge.logs.table_rows import Table, decoded_lines, with_plain_line_ends
 from firmware_bridge.logs.text_frames import text_batches
 from firmware_bridge.speed_source import InputOptions, SpeedDecoder
 from predictor.errors import InputError
@@ -85,11 +85,11 @@ class LogFile:
             first = next(blocks, b"")
             if len(head) < stream.LONGEST_LINE:
                 first += b"".join(blocks)
-            lines = first[: stream.LONGEST_LINE].splitlines()[:_HEAD_LINES]
+            lines = with_plain_line_ends(first[: stream.LONGEST_LINE]).split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
             if not (text_format := text_formats.recognise(lines)):
-                return self._open_table(first, blocks, options, thresholds)
+                return self._open_table(lines, with_plain_line_ends(first), blocks, options, thresholds)
             self.format, period_s = text_format.name, text_format.period_s
-            batches = text_batches(chain([first], blocks), text_format, decoder.filters, self.tally)
+            batches = text_batches(chain([first], blocks), text_format, decoder, self.tally)
         clock = Clock(self.tally, period_s)
         speeds = FrameSpeeds(decoder, options.log_channel, thresholds.max_speed_kmh, clock, self.tally)
         return clock, self._frame_readings(batches, speeds)
@@ -101,17 +101,16 @@ class LogFile:
         self.why_no_speed = speeds.why_no_speed()
 
     def _open_table(
-        self, first: bytes, blocks: Iterator[bytes], options: InputOptions, thresholds: Thresholds
+        self, lines: list[bytes], first: bytes, blocks: Iterator[bytes], options: InputOptions, thresholds: Thresholds
     ) -> tuple[Clock, Iterator[Readings]]:
-        lines = decoded_lines(first)
-        if not (layout := find_layout(lines, options)):
+        if not (layout := find_layout(decoded_lines(b"\n".join(lines)), options)):
             raise Unusable(
                 "it is neither a CAN log in a format that tripcast reads, nor a table with rows under a header "
                 "such as time_s,speed_kmh"
                 if first.strip(b"\0 \t\r\n")
                 else "it is empty"
             )
-        table = Table(lines, layout, options.date_order, self.tally)
+        table = Table(first, layout, options.date_order, self.tally)
         self.format, self.sampled = "table", layout.header[: len(RECORDING_HEADER)] == RECORDING_HEADER
         self.date_order = table.dates.evident_order if table.dates else None
         column = f"column '{layout.header[layout.speed]}' ({layout.unit})"

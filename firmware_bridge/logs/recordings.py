@@ -15,6 +15,7 @@ from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.folders import Part, chains, list_files, read_files
 from firmware_bridge.logs.log_file import LogFile
 from firmware_bridge.speed_source import InputOptions, speed_decoder
+from predictor.arrays import Floats
 from predictor.errors import InputError
 from predictor.sampler import NO_SENDER, Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
@@ -34,9 +35,15 @@ class Recording:
 
 
 def read_recordings(
-    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
+    paths: Sequence[Path],
+    options: InputOptions,
+    thresholds: Thresholds,
+    findings: Findings,
+    meanwhile: Callable[[], object] = int,
 ) -> Iterator[Recording]:
     """One file is streamed; several are read on all cores. It ends with one warning if anything was skipped."""
+    # Once glibc has seen a block this large freed, it keeps smaller ones instead of faulting them in anew each time.
+    np.empty(24 << 20, np.uint8)
     decoder, files = speed_decoder(options), list_files(paths)
     if len(files) == 1:
         file = LogFile(files[0])
@@ -44,7 +51,7 @@ def read_recordings(
             yield _recording([file], file.read(options, decoder, thresholds, progress), thresholds, findings)
     else:
         with _progress(files) as progress:
-            runs = list(chains(read_files(files, paths, options, decoder, thresholds, findings, progress)))
+            runs = list(chains(read_files(files, paths, options, decoder, thresholds, findings, progress, meanwhile)))
         for run in runs:
             yield _recording([part.file for part in run], _joined(run), thresholds, findings)
     if not findings.sources:
@@ -74,11 +81,9 @@ def _recording(
         seconds: Counter[int] = Counter()
         waiting = []
         for samples in _sampled(blocks, files[0], thresholds):
-            runs = np.flatnonzero(np.diff(samples.sender, prepend=NO_SENDER - 1))
-            for sender, count in zip(
-                samples.sender[runs].tolist(), np.diff(runs, append=len(samples.sender)).tolist(), strict=True
-            ):
-                seconds[sender] += count
+            edges = [0, *((samples.sender[1:] != samples.sender[:-1]).nonzero()[0] + 1).tolist(), len(samples.sender)]
+            for start, stop in pairwise(edges if edges[-1] else ()):
+                seconds[samples.sender.item(start)] += stop - start
             waiting += [samples] * (len(samples.second) > 0)
             if seconds.keys() - {NO_SENDER}:
                 yield from waiting
@@ -100,12 +105,17 @@ def _sampled(blocks: Iterator[Readings], file: LogFile, thresholds: Thresholds) 
     first = next(blocks, Readings.from_rows([]))  # which settles `file.sampled`
     sampler = Sampler(replace(thresholds, max_age_s=0) if file.sampled else thresholds)
     for readings in chain([first], blocks):
-        # A reading may bring a hole's worth of seconds with it, so a block is cut by seconds and not by readings.
-        seconds = np.minimum(np.diff(readings.time_s), thresholds.trip_idle_s + thresholds.max_age_s).cumsum()
-        cuts = np.flatnonzero(np.diff((seconds / BLOCK_S).astype(np.int64))) + 1
-        for start, stop in pairwise([0, *cuts, None]):
+        for start, stop in pairwise([0, *_cuts(readings.time_s, thresholds), None]):
             yield sampler.feed(readings.take(slice(start, stop)))
     yield sampler.finish()
+
+
+def _cuts(time_s: Floats, thresholds: Thresholds) -> list[int]:
+    """A reading may bring a hole's worth of seconds with it, so a block is cut by seconds and not by readings."""
+    if not len(time_s) or time_s[-1] - time_s[0] <= BLOCK_S:
+        return []
+    seconds = np.minimum(np.diff(time_s), thresholds.trip_idle_s + thresholds.max_age_s).cumsum()
+    return list((seconds.searchsorted(np.arange(BLOCK_S, seconds[-1], BLOCK_S)) + 1).tolist())
 
 
 @contextmanager
@@ -117,5 +127,7 @@ def _progress(files: list[Path]) -> Iterator[Callable[[int], object]]:
 
     tqdm.monitor_interval = 0  # no thread, as workers are forked
     total = sum(file.stat().st_size for file in files if file.is_file()) or None
-    with tqdm(desc="reading", total=total, unit="B", unit_scale=True, leave=False, delay=0.2) as bar:
+    with tqdm(
+        desc="reading", total=total, unit="B", unit_scale=True, leave=False, delay=0.3 * (len(files) == 1)
+    ) as bar:
         yield bar.update

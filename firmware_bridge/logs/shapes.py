@@ -20,8 +20,18 @@ DAYS_FROM_1899_TO_1970 = 25569  # spreadsheets and PEAK count days from 30 Decem
 DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 HEX_ALIKE = bytes.maketrans(b"123456789ABCDEFabcdef", b"0" * 21)
 _MONTHS = re.findall(r"\S+", "jan feb m.{0,2}r apr ma[iy] jun jul aug sep o[ck]t nov de[cz]")  # English and German
+_POWERS_OF_TEN = 10.0 ** np.arange(23, -1, -1)
 # Sums of 1,024 bytes times these stay below 2**53, so they are exact.
 _FINGERPRINT = np.array([pow(48271, power, (1 << 35) - 31) for power in range(3, 1027)], np.float64)
+
+
+def by_width(text: bytes, starts: Ints, ends: Ints, widest: int) -> Iterator[tuple[Ints, Rows]]:
+    """Groups the pieces text[start:end] by width: which they are, and their rows. Wider ones are cut."""
+    widths = np.minimum(ends - starts, widest)
+    for width in np.bincount(widths).nonzero()[0].tolist():
+        (members,) = (widths == width).nonzero()
+        every = np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
+        yield members, every[starts[members]].view(np.uint8).reshape(-1, width)
 
 
 def by_shape(
@@ -36,8 +46,10 @@ def by_shape(
             continue
         match, width = parsed[0], min(parsed[1], rows.shape[1])
         beginnings = np.ascontiguousarray(shapes[:, :width] if len(left) == len(rows) else shapes[left, :width])
-        text = beginnings.view(f"S{width}").ravel()
-        same = text == text[:1]
+        if beginnings.tobytes() == beginnings[0].tobytes() * len(left):
+            yield left, match
+            return
+        same = beginnings.view(f"S{width}").ravel() == beginnings[0].tobytes()
         yield left[same], match
         left = left[~same]
 
@@ -45,12 +57,22 @@ def by_shape(
 def number(rows: Rows, match: Match, group: str, absent: float = 0) -> Floats:
     """The decimal digits in a group's columns; NaN where one is not a digit."""
     start, end = span(match, group)
-    if start == end:
-        return np.full(len(rows), absent, np.float64)
-    digits = rows[:, start:end] - np.uint8(ord("0"))
-    values: Floats = digits.astype(np.float64) @ 10.0 ** np.arange(end - start - 1, -1, -1)
+    return _digits(rows, [*range(start, end)]) if start < end else np.full(len(rows), absent, np.float64)
+
+
+def decimal(rows: Rows, match: Match, whole: str) -> Floats:
+    """The number in the groups `whole` and `fraction`."""
+    before, after = (range(*span(match, group)) for group in (whole, "fraction"))
+    if len(before) + len(after) > 15:  # more digits than a float holds exactly
+        return number(rows, match, whole) + number(rows, match, "fraction") / 10.0 ** len(after)
+    return _digits(rows, [*before, *after]) / 10.0 ** len(after)
+
+
+def _digits(rows: Rows, columns: list[int]) -> Floats:
+    digits = rows.T[columns] - np.uint8(ord("0"))
+    values: Floats = _POWERS_OF_TEN[-len(columns) :].dot(digits.astype(np.float64))
     if digits.max() > 9:
-        values[(digits > 9).any(axis=1)] = np.nan
+        values[(digits > 9).any(axis=0)] = np.nan
     return values
 
 
@@ -63,8 +85,7 @@ def fingerprint(rows: Rows, match: Match, *groups: str) -> Floats:
 
 def seconds(rows: Rows, match: Match, scale: float = 1, swap_day_and_month: bool = False) -> Floats:
     """The time in the groups `time` and `fraction`, and those of a date that the pattern has. No zone means UTC."""
-    start, end = span(match, "fraction")
-    time_s = (number(rows, match, "time") + number(rows, match, "fraction") / 10.0 ** (end - start)) * scale
+    time_s = decimal(rows, match, "time") * scale
     if "minute" not in match.re.groupindex:
         return time_s
     groups = {name: text for name, text in match.groupdict().items() if text}

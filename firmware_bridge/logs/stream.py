@@ -4,13 +4,15 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from firmware_bridge.logs.findings import Tally, Unusable
 
+Item = TypeVar("Item")
 STANDARD_INPUT = Path("-")
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 21
 LONGEST_LINE = 1 << 16
 _GZIP = b"\x1f\x8b"
 
@@ -20,13 +22,28 @@ def chunks(path: Path, tally: Tally, progress: Callable[[int], object]) -> Itera
     with open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb") as file:
         head = file.read(len(_GZIP))
         raw = _raw(head, file, progress)
-        content, first = _inflated(raw, tally) if head == _GZIP else raw, b""
+        content, first = ahead(filter(None, _inflated(raw, tally))) if head == _GZIP else raw, b""
         for chunk in content:
             first += chunk
             if len(first) >= LONGEST_LINE:
                 break
         yield first
         yield from content
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Makes each item in a thread while the one before is in use. zlib lets other threads run."""
+    yield from islice(items, 1)
+    if (second := next(items, None)) is None:
+        return  # most files are too small for a thread to pay
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        yield second
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def line_blocks(content: Iterator[bytes]) -> Iterator[bytes]:

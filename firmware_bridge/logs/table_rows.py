@@ -1,8 +1,7 @@
-"""A speed table's rows as readings. numpy reads a regular block at once; any other is read row by row."""
+"""A speed table's rows as readings. Plain rows are read in bulk, and the others one by one."""
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -11,6 +10,7 @@ import numpy as np
 
 from firmware_bridge.logs.clock import Clock
 from firmware_bridge.logs.findings import Tally
+from firmware_bridge.logs.table_bulk import read_in_bulk
 from firmware_bridge.logs.table_layout import Layout
 from firmware_bridge.logs.table_times import DateTimes, scale_and_start
 from firmware_bridge.units import KMH_PER_UNIT, unit_in
@@ -24,21 +24,30 @@ _NUMBER = re.compile(r"([-+]?[\d.,\s']*\d[.,]?(?:[eE][-+]?\d+)?)\s*([^\d\s:/-]\D
 _LONGEST_TIME = 48
 
 
-def decoded_lines(block: bytes) -> list[str]:
-    return block.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def decoded_lines(text: bytes) -> list[str]:
+    return text.decode("utf-8-sig", errors="replace").split("\n")
+
+
+def with_plain_line_ends(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 class Table:
-    def __init__(self, first_lines: list[str], layout: Layout, date_order: str | None, tally: Tally) -> None:
+    def __init__(self, first_block: bytes, layout: Layout, date_order: str | None, tally: Tally) -> None:
         self._layout, self._tally = layout, tally
-        self._first = first_lines[layout.first_row :]
-        some = self._first[:100] + self._first[100 :: max(1, len(self._first) // 50)] + self._first[-3:]
+        self._first = text = first_block.split(b"\n", layout.first_row)[-1]
+        # The first rows, and some from all over the block.
+        later = (text[place : place + 2000].split(b"\n", 2)[1:-1] for place in range(0, len(text), len(text) // 20 + 1))
+        some = decoded_lines(
+            b"\n".join(chain(text[:20_000].split(b"\n", 30)[:30], *later, text.rsplit(b"\n", 3)[1:-1]))
+        )
         rows = [row for line in some if (row := self._time_and_speed(line)) and re.search(r"\d", row[0])]
         times, speeds = [time for time, _ in rows], [speed for _, speed in rows]
         numeric = sum(map(bool, map(_NUMBER.fullmatch, times))) >= len(times) / 2
         self.dates = None if numeric else DateTimes(times, date_order)
         self._thousands = _thousands_mark(times, speeds)
-        self._scale, self._start_s = scale_and_start(np.array([*map(self._time, times)]), layout.seconds_per_unit)
+        examples = np.array([*map(self._time, dict.fromkeys(times[:30]))])
+        self._scale, self._start_s = scale_and_start(examples, None if self.dates else layout.seconds_per_unit)
         self.clock = Clock(tally, self.dates.period_s if self.dates else 0)
 
     def readings(self, blocks: Iterator[bytes], thresholds: Thresholds) -> Iterator[Readings]:
@@ -67,16 +76,15 @@ class Table:
                 "numbers, or name other columns with --time-column and --speed-column"
             )
 
-    def _whole_rows(self, blocks: Iterator[bytes]) -> Iterator[list[str]]:
-        """Each block's lines. A last line with no line end is kept, unless it looks cut inside the speed."""
-        before: list[str] = []
-        for *lines, last in chain([self._first or [""]], map(decoded_lines, blocks)):
-            before = (before + lines[-20:])[-20:]
-            if last and self._looks_cut(last, before):
-                self._tally.skip(last)
-            elif last:
-                lines.append(last)
-            yield lines
+    def _whole_rows(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """A last line with no line end is kept, unless it looks cut inside the speed."""
+        before = b""
+        for text in chain([self._first], map(with_plain_line_ends, blocks)):
+            before = (before + text[-4000:])[-4000:]
+            if text and not text.endswith(b"\n"):
+                *earlier, last = decoded_lines(before)
+                text += b"\0\n" if self._looks_cut(last, earlier[-20:]) else b"\n"
+            yield text
 
     def _looks_cut(self, line: str, before: list[str]) -> bool:
         row, earlier = self._time_and_speed(line), [r[1] for r in map(self._time_and_speed, before) if r and r[1]]
@@ -87,60 +95,34 @@ class Table:
         constant_decimals = len(earlier) > 5 and len(set(decimals[1:])) == 1
         return dropped or (constant_decimals and decimals[0] < decimals[1]) or earlier[-1][:-1].startswith(speed)
 
-    def _columns(self, lines: list[str]) -> tuple[Floats, Floats]:
+    def _columns(self, text: bytes) -> tuple[Floats, Floats]:
         """Seconds, and speed in the table's unit."""
-        self._tally.examined += len(lines)
-        try:
-            times, speeds = self._at_once(lines)
-        except ValueError:
-            times, speeds = self._row_by_row(lines)
-        if self.dates:
-            time_s = self.dates(times)
-        else:
-            # A spreadsheet's days have too few digits for anything finer than milliseconds.
-            time_s = (times * self._scale + self._start_s).round(3) if self._start_s else times * self._scale
-        if not (timed := np.isfinite(time_s)).all():
-            self._tally.skip(f"time {times[~timed][0]!s}", int(np.count_nonzero(~timed & ~np.isnan(speeds))))
-        return time_s[timed], speeds[timed]
+        times, speeds, others = read_in_bulk(text, self._layout, self.dates, self._thousands)
+        self._tally.examined += len(times)
+        timed = {}
+        for index, line in others:
+            if row := self._odd_row(line.decode(errors="replace")):
+                timed[index], speeds[index] = row
+        if timed and self.dates:
+            cells = np.array([cell.encode()[:_LONGEST_TIME] for cell in timed.values()], f"S{_LONGEST_TIME}")
+            times[list(timed)] = self.dates(cells.view(np.uint8).reshape(len(cells), -1))
+        elif timed:
+            times[list(timed)] = list(map(self._time, timed.values()))
+        for index in (index for index in timed if not np.isfinite(times[index])):
+            self._tally.skip(f"time {timed[index]}", not math.isnan(speeds[index]))
+        time_s = times * self._scale + self._start_s
+        # A spreadsheet's days have too few digits for anything finer than milliseconds.
+        return (time_s.round(3) if self._start_s else time_s)[np.isfinite(times)], speeds[np.isfinite(times)]
 
-    def _at_once(self, lines: list[str]) -> tuple[np.ndarray, Floats]:
-        layout, text = self._layout, "\n".join(lines)
-        separator = layout.separator
-        regular = text.count(separator) == len(lines) * (len(layout.header) - 1) and "\0" not in text
-        if (
-            not (regular and lines)
-            or layout.date is not None
-            or (self._thousands in text and self._thousands != separator)
-        ):
-            raise ValueError
-        if separator != "," and "," in text and not self.dates:
-            lines = text.replace(",", ".").split("\n")
-        with warnings.catch_warnings(action="ignore"):
-            rows = np.loadtxt(
-                lines,
-                dtype=[("time", f"S{_LONGEST_TIME}" if self.dates else "f8"), ("speed", "f8")],
-                delimiter=separator,
-                comments=None,
-                quotechar='"',
-                usecols=(layout.time, layout.speed),
-                ndmin=1,
-            )
-        if len(rows) != len(lines):  # a stray quote has swallowed rows
-            raise ValueError
-        return rows["time"], rows["speed"]
-
-    def _row_by_row(self, lines: list[str]) -> tuple[np.ndarray, Floats]:
-        times, speeds, titles = [], [], self._layout.header
-        for line in lines:
-            row = self._time_and_speed(line)
-            if row and re.search(r"\d", row[0]):
-                times.append(row[0].encode()[:_LONGEST_TIME] if self.dates else self._time(row[0]))
-                speeds.append(self._speed(row[1]))
-                if math.isnan(speeds[-1]) and row[1].lower() not in _MISSING:
-                    self._tally.skip(line)
-            elif re.search(r"[\w\0]", line) and line[0] not in "#`" and self._layout.cells(line) != titles:
-                self._tally.skip(line)
-        return np.array(times, f"S{_LONGEST_TIME}" if self.dates else "f8"), np.array(speeds)
+    def _odd_row(self, line: str) -> tuple[str, float] | None:
+        row = self._time_and_speed(line)
+        if row and re.search(r"\d", row[0]):
+            speed = self._speed(row[1])
+            self._tally.skip(line, math.isnan(speed) and row[1].lower() not in _MISSING)
+            return row[0], speed
+        if re.search(r"[\w\0]", line) and line[0] not in "#`" and self._layout.cells(line) != self._layout.header:
+            self._tally.skip(line)
+        return None
 
     def _time_and_speed(self, line: str) -> tuple[str, str] | None:
         layout, cells = self._layout, self._layout.cells(line)

@@ -4,7 +4,6 @@ import re
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from firmware_bridge.logs import shapes
 from predictor.arrays import Floats
@@ -13,15 +12,15 @@ from predictor.errors import InputError
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 _CLOCK = (
     r"(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<time>\d\d)(?:[.,:](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])m)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?\s*$"
+    r"\s*(?:z|utc|gmt)?(?:(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?[\s\x22]*$"
 )
 _YEAR, _DAY, _MONTH = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)", r"(?P<month>\d\d?)"
-_NAME, _THEN = r"(?P<month_name>[^\s\d.,/-]{3,12})\.?", r"(?:t|_|,?\s+)"
-_EITHER_ORDER = re.compile(rf"\s*{_DAY}[/-]{_MONTH}[/-]{_YEAR}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
-_TIME_OF_DAY = re.compile(rf"\s*{_CLOCK}".encode(), re.IGNORECASE)
+_NAME, _THEN = r"(?P<month_name>[^\s\d.,/-]{3,12})\.?", r"(?:[t_,;\s\x22]+)"
+_EITHER_ORDER = re.compile(rf"[\s\x22]*{_DAY}[/-]{_MONTH}[/-]{_YEAR}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
+_TIME_OF_DAY = re.compile(rf"[\s\x22]*{_CLOCK}".encode(), re.IGNORECASE)
 _PATTERNS = [
     *(
-        re.compile(rf"\s*(?:[a-z]{{3,9}},?\s+)??{date}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
+        re.compile(rf"[\s\x22]*(?:[a-z]{{3,9}},?\s+)??{date}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
         for date in (
             rf"(?P<year>\d{{4}})[-/.]{_MONTH}[-/.]{_DAY}",
             rf"{_DAY}\.{_MONTH}\.{_YEAR}",
@@ -60,11 +59,10 @@ class DateTimes:
                 f"{examples[0]!r:.40} may be read two ways; add --date-order {DAY_FIRST} or {MONTH_FIRST}"
             )
 
-    def __call__(self, cells: NDArray[np.bytes_]) -> Floats:
-        """NaN where a cell is no time."""
-        rows = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), cells.itemsize)
-        time_s = np.full(len(cells), np.nan)
-        for members, match in shapes.by_shape(rows, shapes.DIGITS_ALIKE, partial(_shape, cells)):
+    def __call__(self, rows: shapes.Rows) -> Floats:
+        """NaN where a row of characters is no time."""
+        time_s = np.full(len(rows), np.nan)
+        for members, match in shapes.by_shape(rows, shapes.DIGITS_ALIKE, partial(_shape, rows)):
             swap = match.re is _EITHER_ORDER and self._order == MONTH_FIRST
             time_s[members] = shapes.seconds(rows[members], match, swap_day_and_month=swap)
         return time_s
@@ -85,8 +83,8 @@ def _match(cell: bytes) -> shapes.Match | None:
     return next(filter(None, (pattern.match(cell) for pattern in _PATTERNS)), None)
 
 
-def _shape(cells: NDArray[np.bytes_], row: int) -> tuple[shapes.Match, int] | None:
-    match = _match(bytes(cells[row]))
+def _shape(rows: shapes.Rows, row: int) -> tuple[shapes.Match, int] | None:
+    match = _match(rows[row].tobytes().rstrip(b"\0"))
     return (match, match.end() + 1) if match and match["time"] else None
 
 

@@ -14,6 +14,7 @@ from itertools import pairwise
 
 from firmware_bridge.logs import shapes
 from firmware_bridge.logs.findings import Unusable
+from firmware_bridge.logs.frames import Frame
 
 _TIME = r"(?P<time>\d{1,17})(?:[.,](?P<fraction>\d{1,20}))?"
 _DATE = r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d) (?P<hour>\d\d):(?P<minute>\d\d):"
@@ -58,15 +59,30 @@ class TextFormat:
                 return match
         return None
 
+    def frame(self, match: shapes.Match) -> Frame | None:
+        """None if the data is not as long as the line says."""
+        groups = match.groupdict()
+        try:
+            data, identifier = self.payload(groups["data"]), int(groups["id"], self.id_base)
+        except ValueError:
+            return None
+        length, flag = int(groups["length"]) if "length" in groups else None, groups.get("extended")
+        if len(data) < (length or min(int(groups.get("code", b"0"), 16), 8)):
+            return None
+        extended = len(groups["id"]) > 4 if flag is None else flag.lower() in (b"x", b"true", b"1", b"9")
+        return Frame(groups.get("channel", b"").decode(), identifier, extended or identifier > 0x7FF, data[:length])
+
 
 def recognise(lines: list[bytes]) -> TextFormat | None:
     """From a file's first lines."""
-    head = b"\n".join(lines[:100]).decode("utf-8-sig", errors="replace")
-    for describe in (_candump, _asc, _trc, _columns):
-        for text_format in describe(head):
+    head = b"\n".join(lines).decode("utf-8-sig", errors="replace")
+    for hint, describe in ((r"\(\d", _candump), ("[RTrt][Xx] ", _asc), (r"\A\s*;", _trc), ("ID|[Ii]d", _columns)):
+        for text_format in describe(head) if re.search(hint, head.replace("\t", " ")) else ():
             if matches := list(filter(None, map(text_format.match, lines))):
                 return _with_delta(text_format, matches) if describe is _candump else text_format
-    if re.search(r"^\s*\S+\s+(\S+\s+){0,3}[0-9A-Fa-f]{3,8}(\s+\[\d+\]|#[0-9A-Fa-f]*\s*$)", head, re.MULTILINE):
+    if ("[" in head or "#" in head) and re.search(
+        r"^\s*\S+\s+(\S+\s+){0,3}[0-9A-Fa-f]{3,8}(\s+\[\d+\]|#[0-9A-Fa-f]*\s*$)", head, re.MULTILINE
+    ):
         raise Unusable(
             "this is candump's output without timestamps; record with `candump -l can0` or `candump -ta can0`"
         )
@@ -134,7 +150,7 @@ def _trc(head: str) -> list[TextFormat]:
     known = {"N": r"\d+\)?", "O": _TIME, "T": "(?:DT|FD|FB|FE|BI)", "B": r"(?P<channel>\d+)", "I": _ID, "d": "[rt]x"}
     known |= {"l": r"(?P<length>\d+)", "L": r"(?P<code>\d+)"}
     names = list(dict.fromkeys(columns.split(",")))
-    if not (head.lstrip().startswith(";") and {"O", "I"} <= set(names)):
+    if not {"O", "I"} <= set(names):
         return []
     line = " *" + " +".join(known.get(name, r"\S+") for name in names if name != "D") + _SPACED_BYTES + _END
     days = re.fullmatch(r"\d{1,6}(\.\d*)?", settings.get("STARTTIME", "").replace(",", "."))

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from firmware_bridge.filters import Filters
+from firmware_bridge.filters import Filters, passes
 from firmware_bridge.logs import shapes
 from firmware_bridge.logs.findings import Tally
 from firmware_bridge.logs.frames import Batch, Frame, find_all
 from firmware_bridge.logs.text_formats import TextFormat
+from firmware_bridge.speed_source import SpeedDecoder
 from predictor.arrays import Ints
 
 _LONGEST_FRAME = 1000  # characters
@@ -16,11 +17,13 @@ _EDGE_LINES = 4
 _LOWER_CASE = 0x20  # set in digits as well
 
 
-def text_batches(blocks: Iterator[bytes], text_format: TextFormat, filters: Filters, tally: Tally) -> Iterator[Batch]:
+def text_batches(
+    blocks: Iterator[bytes], text_format: TextFormat, decoder: SpeedDecoder, tally: Tally
+) -> Iterator[Batch]:
     """Every line of the first block is examined. Later, only those that mention a wanted identifier."""
     needles, elapsed_us = None, 0
     for text in blocks:
-        batch = _Block(text, text_format, needles, tally).batch()
+        batch = _Block(text, text_format, needles, decoder, tally).batch()
         if text_format.delta:
             times_us = np.rint(batch.time_s * 1e6).astype(np.int64).cumsum() + elapsed_us
             elapsed_us, batch = (
@@ -28,7 +31,7 @@ def text_batches(blocks: Iterator[bytes], text_format: TextFormat, filters: Filt
                 batch._replace(time_s=times_us / 1e6),
             )
         elif needles is None:
-            needles = _needles(filters, text_format.id_base)
+            needles = _needles(decoder.filters, text_format.id_base)
         yield batch._replace(time_s=batch.time_s + text_format.start_s)
 
 
@@ -49,12 +52,14 @@ def _needles(filters: Filters, base: int) -> set[bytes]:
 
 
 class _Block:
-    def __init__(self, text: bytes, text_format: TextFormat, needles: set[bytes] | None, tally: Tally) -> None:
+    def __init__(
+        self, text: bytes, text_format: TextFormat, needles: set[bytes] | None, decoder: SpeedDecoder, tally: Tally
+    ) -> None:
         if not text.endswith(b"\n"):
             # Cut in the last byte, a decimal number is still a number.
             cut = text_format.id_base == 10 and text[-1:].isdigit() and b"ID" not in text
             text += b"\0\n" if cut else b"\n"
-        self._text, self._format, self._tally = text, text_format, tally
+        self._text, self._format, self._decoder, self._tally = text, text_format, decoder, tally
         self._buffer = np.frombuffer(text, np.uint8)
         ends = (self._buffer == ord("\n")).nonzero()[0]
         examined = np.full(len(ends), needles is None)
@@ -69,15 +74,12 @@ class _Block:
         tally.examined += len(lines)
 
     def batch(self) -> Batch:
-        widths = np.minimum(self._ends - self._starts + 1, _LONGEST_FRAME)
-        for width in np.bincount(widths).nonzero()[0].tolist():
-            self._parse_alike((widths == width).nonzero()[0], width)
+        for lines, rows in shapes.by_width(self._text, self._starts, self._ends + 1, _LONGEST_FRAME):
+            self._parse_alike(lines, rows)
         (sound,) = np.isfinite(self._time_s).nonzero()
         return Batch(self._time_s[sound], self._kind[sound], self._content[sound], lambda i: self._frame(sound[i]))
 
-    def _parse_alike(self, lines: Ints, width: int) -> None:
-        every = np.ndarray((len(self._buffer) - width + 1, width), np.uint8, self._text, strides=(1, 1))
-        rows = every[self._starts[lines]]
+    def _parse_alike(self, lines: Ints, rows: shapes.Rows) -> None:
         for members, match in shapes.by_shape(rows, shapes.HEX_ALIKE, lambda row: self._shape(lines[row])):
             alike, where = rows if len(members) == len(rows) else rows[members], lines[members]
             self._time_s[where] = time_s = shapes.seconds(alike, match, self._format.scale)
@@ -96,26 +98,17 @@ class _Block:
         return None
 
     def _frame(self, line: int) -> Frame | None:
-        if not (parsed := self._parse(line)):
-            return None
-        groups, data = parsed[0].groupdict(), parsed[1]
-        identifier = int(groups["id"], self._format.id_base)
-        flag = groups.get("extended")
-        extended = len(groups["id"]) > 4 if flag is None else flag.lower() in (b"x", b"true", b"1", b"9")
-        return Frame(groups.get("channel", b"").decode(), identifier, extended or identifier > 0x7FF, data)
+        parsed = self._parse(line)
+        return parsed and parsed[1]
 
-    def _parse(self, line: int) -> tuple[shapes.Match, bytes] | None:
+    def _parse(self, line: int) -> tuple[shapes.Match, Frame] | None:
         text = self._line(line)
-        if len(text) < _LONGEST_FRAME and (match := self._format.match(text)):
-            groups = match.groupdict()
-            try:
-                data = self._format.payload(groups["data"])
-                length = int(groups["length"]) if "length" in groups else None
-                if len(data) >= (length or min(int(groups.get("code", b"0"), 16), 8)):
-                    return match, data[:length]
-            except ValueError:
-                pass
-        if b"\0" in text or not self._format.harmless_pattern.match(text):
+        if len(text) < _LONGEST_FRAME and (match := self._format.match(text)) and (frame := self._format.frame(match)):
+            # A candump log states no length, so a cut line shows only by being too short for the speed.
+            if len(frame.data) >= self._decoder.frame_bytes or not passes(self._decoder.filters, *frame[1:3]):
+                return match, frame
+            self._tally.skip(text)
+        elif b"\0" in text or not self._format.harmless_pattern.match(text):
             self._tally.skip(text)
         return None
 

@@ -21,7 +21,7 @@ def segments(frame, idle_limit_s):
 def statistics(frame, by, least_m):
     groups = frame.groupby(by)
     table = groups[["v", "running", "up", "down", "a2", "accelerating", "decelerating", "cruising", "idle"]].mean()
-    table = table.join(groups[["v", "up", "down"]].max(), rsuffix="_max").fillna(0)
+    table = table.join(groups[["v", "up", "down"]].max().add_suffix("_max")).fillna(0)
     sums = groups[["v", "rise", "stop"]].sum()
     table = table.assign(a2=table.a2**0.5, pke=sums.rise / sums.v, stops=(sums.stop + 1) / sums.v * 1000)
     return table[sums.v >= least_m]

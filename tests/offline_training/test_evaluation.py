@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from tests.support import public, refusal, samples_of, tripcast, write_table
 def shifts(example_model):
     drives = [synthetic_shift(seed, trip_m=4000) for seed in range(4)]
     drives[0][500:510] = math.nan
-    return [s for drive in drives for s in cut_shifts("synthetic", [samples_of(drive)], example_model.thresholds)]
+    return [s for drive in drives for s in cut_shifts([samples_of(drive)], example_model.thresholds)]
 
 
 @pytest.mark.parametrize("method", Method)
@@ -58,16 +59,24 @@ def test_scores_equal_scikit_learns_on_what_the_core_publishes(example_model, sh
 def test_window_and_trip_so_far_classify_those_seconds(example_model, shifts):
     shift, trips = shifts[1], example_model.trips
     speeds, first_s = shift.samples.speed_kmh.tolist(), shift.trips[1].segment.first_s
-    _, baselines, *_ = baseline_classes(shift, example_model)
+    _, baselines, *_ = baseline_classes(shift, example_model, np.ones((3, len(speeds))))
     for age_s in range(10, len(baselines["window"]), 23):
         for name, start_s in (("so_far", first_s), ("window", first_s + max(0, age_s - 299))):
             values = dict(zip(STATISTICS, reference.statistics(speeds, start_s, first_s + age_s), strict=True))
             assert baselines[name][age_s] == trips.classify(np.array([values[feature] for feature in trips.features]))
 
 
+def test_ablation_equals_the_core_with_snippets_that_say_nothing(example_model, shifts):
+    telling = replace(example_model, emission=np.eye(3) * 0.7 + 0.1)
+    scores = evaluate(shifts[1:], telling).scores
+    deaf = evaluate(shifts[1:], replace(example_model, emission=np.full((3, 3), 1 / 3))).scores["fused"]
+    assert np.array_equal(scores["fused_without_snippets"].seconds, deaf.seconds)
+    assert not np.array_equal(scores["fused"].seconds, deaf.seconds)
+
+
 def test_model_that_does_not_beat_a_baseline_is_called_no_better(example_model):
     crawl = samples_of([0, *([8] * 20 + [0] * 20) * 30])
-    shifts = [shift for _ in range(3) for shift in cut_shifts("synthetic", [crawl], example_model.thresholds)]
+    shifts = [shift for _ in range(3) for shift in cut_shifts([crawl], example_model.thresholds)]
     assert "The model is no better than that baseline." in headline(evaluate(shifts, example_model))
 
 

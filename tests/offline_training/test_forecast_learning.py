@@ -20,10 +20,12 @@ def test_training_sees_the_evidence_that_the_bus_will_see(synthetic_logs, settin
     training = train([synthetic_logs], InputOptions(), settings)
     model, shift = training.fit.model, training.shifts[0]
     forward = ForwardFilter(model.initial, model.transition, model.emission)
-    beliefs = beliefs_along(shift.trips, forward, model.trips, model.snippets, model.thresholds)
+    beliefs = list(beliefs_along(shift.trips, forward, model.trips, model.snippets, model.thresholds))
     on_board = Estimator(model).feed(shift.samples).probabilities
-    for trace, rows in traced_evidence(model.forecast.route, trace_shifts([shift], model.thresholds)[shift], beliefs):
-        expected = model.forecast.probabilities(rows, trace.distance_m).T
+    (traces,) = trace_shifts([shift.samples], model.thresholds).values()
+    for trace in traces:
+        rows = traced_evidence(model.forecast.route, [traces], [beliefs], {trace})
+        expected = model.forecast.probabilities(rows, np.zeros(len(model.forecast.weights)), trace.distance_m).T
         np.testing.assert_allclose(on_board[shift.rows(trace.trip.segment)][trace.rows], expected, atol=1e-9)
     assert len(model_file.pack(model)) + 300 * 5 <= model_file.MAX_BYTES  # with the most fingerprints
     assert training.held_out.description == "the last 2 of 12 days"

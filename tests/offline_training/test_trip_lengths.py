@@ -10,7 +10,7 @@ from tests.support import samples_of
 def advice(layovers_s):
     runs = [np.trim_zeros(synthetic_shift(seed, [NORMAL], 8000)) for seed in range(len(layovers_s))]
     speeds = np.concatenate([[0], *(np.r_[run, np.zeros(s)] for run, s in zip(runs, layovers_s, strict=True))])
-    return layover_advice(list(cut_shifts("synthetic", [samples_of(speeds)], Thresholds())), Thresholds())
+    return layover_advice(list(cut_shifts([samples_of(speeds)], Thresholds())), Thresholds())
 
 
 def test_regular_trips_need_no_advice():

@@ -27,10 +27,10 @@ def execute(args: argparse.Namespace) -> None:
     from offline_training import verdict
     from offline_training.evaluation import evaluate
     from offline_training.provenance import overlap
-    from offline_training.shifts import read_shifts
+    from offline_training.shifts import cut_shifts, read_samples
 
     model = load_model(args.model)
-    shifts = read_shifts(args.logs, input_options(args), model.thresholds, Findings())
+    shifts = cut_shifts(read_samples(args.logs, input_options(args), model.thresholds, Findings()), model.thresholds)
     evaluation, warning = evaluate(shifts, model), overlap(shifts, model.trained_on)
     if warning:
         logging.warning(warning)
