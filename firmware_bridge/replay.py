@@ -17,7 +17,7 @@ from predictor.sampler import Samples
 class TripResult:
     segment: Segment
     true_class: int
-    snippets: int
+    snippets: list[Closed]
     share_right: float  # of its seconds
     class_changes: int
 
@@ -27,7 +27,7 @@ class TripScorer:
 
     def __init__(self) -> None:
         self._runs: list[tuple[int, int]] = []  # (first second, class)
-        self._snippet_starts_s: list[int] = []
+        self._snippets: list[Closed] = []
 
     def feed(self, estimates: Estimates) -> list[TripResult]:
         published = estimates.trip_class
@@ -36,25 +36,25 @@ class TripScorer:
                 self._runs.append((int(estimates.samples.second[row]), int(published[row])))
         results = self.close(estimates.trips, estimates.snippets)
         if len(published) and estimates.status[-1] == Status.PRIOR:
-            self._runs, self._snippet_starts_s = self._runs[-1:], []
+            self._runs, self._snippets = self._runs[-1:], []
         return results
 
     def save(self) -> list[Any]:
-        return [self._runs, self._snippet_starts_s]
+        return [self._runs]
 
     def resume(self, saved: list[Any]) -> None:
-        self._runs, self._snippet_starts_s = saved
+        (self._runs,) = saved
 
     def close(self, trips: list[Closed], snippets: list[Closed]) -> list[TripResult]:
-        self._snippet_starts_s += (snippet.segment.first_s for snippet in snippets)
+        self._snippets += snippets
         return [self._score(*trip) for trip in trips]
 
     def _score(self, trip: Segment, true_class: int) -> TripResult:
         starts_s, classes = np.array(self._runs).T
         seconds = np.diff(starts_s.clip(trip.first_s, trip.last_s + 1), append=trip.last_s + 1)
-        snippets = sum(trip.first_s <= first_s <= trip.last_s for first_s in self._snippet_starts_s)
+        snippets = [snippet for snippet in self._snippets if trip.first_s <= snippet.segment.first_s <= trip.last_s]
         self._runs = self._runs[starts_s.searchsorted(trip.last_s, "right") - 1 :]
-        self._snippet_starts_s = [first_s for first_s in self._snippet_starts_s if first_s > trip.last_s]
+        self._snippets = [snippet for snippet in self._snippets if snippet.segment.first_s > trip.last_s]
         share_right = float(seconds[classes == true_class].sum() / trip.duration_s)
         return TripResult(trip, true_class, snippets, share_right, class_changes(classes[seconds > 0]))
 

@@ -6,12 +6,13 @@ from typing import Protocol
 
 from firmware_bridge.filters import Filters
 from firmware_bridge.j1939_speed import J1939Speed
+from firmware_bridge.units import KMH_PER_UNIT, unit_in
 from predictor.errors import InputError
 
 
 @dataclass(frozen=True)
 class InputOptions:
-    dbc: Path | None = None
+    dbc: str | Path | None = None
     signal: str | None = None  # [MESSAGE.]SIGNAL
     source: str | None = None  # PGN[:ADDRESS]
     speed_column: str | None = None
@@ -19,6 +20,14 @@ class InputOptions:
     speed_unit: str | None = None  # km/h, m/s or mph
     date_order: str | None = None  # day-first or month-first
     log_channel: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.speed_unit not in (None, *KMH_PER_UNIT):
+            if not (unit := unit_in(self.speed_unit or "")):
+                raise InputError(f"unknown unit of speed '{self.speed_unit}'; give km/h, m/s or mph")
+            object.__setattr__(self, "speed_unit", unit)
+        if self.date_order not in (None, "day-first", "month-first"):
+            raise InputError(f"unknown date order '{self.date_order}'; give day-first or month-first")
 
 
 class SpeedDecoder(Protocol):
@@ -46,4 +55,4 @@ def speed_decoder(options: InputOptions) -> SpeedDecoder:
     # cantools costs a gateway memory and start-up time, so it is loaded only for a DBC.
     from firmware_bridge.dbc_speed import DbcSpeed
 
-    return DbcSpeed(options.dbc, options.signal, options.speed_unit)
+    return DbcSpeed(Path(options.dbc), options.signal, options.speed_unit)

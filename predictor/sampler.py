@@ -51,8 +51,9 @@ class Samples(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, thresholds: Thresholds, first_s: int | None = None) -> None:
+    def __init__(self, thresholds: Thresholds, first_s: int | None = None, whole_holes: bool = False) -> None:
         """Samples begin at `first_s`, by default the first whole second of the readings."""
+        self._whole_holes = whole_holes
         self.thresholds = thresholds
         self._next_s = first_s
         self._latest_s = -math.inf
@@ -104,8 +105,8 @@ class Sampler:
             self._heard_s = first_s - 1 - max_age_s
         heard_s = np.concatenate(([self._heard_s], time_s))
         self._heard_s = float(heard_s[-1])
-        if live and first_s == last_s:
-            return np.array([last_s])
+        if self._whole_holes or (live and first_s == last_s):
+            return np.arange(first_s, last_s + 1, dtype=np.int64)
         holes = np.flatnonzero(np.diff(heard_s) > reach_s)
         starts = [first_s, *(max(first_s, math.ceil(t)) for t in heard_s[holes + 1])]
         ends = [min(last_s, math.floor(t) + reach_s) for t in (*heard_s[holes], self._heard_s)]

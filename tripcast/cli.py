@@ -17,6 +17,7 @@ COMMANDS = {
     "inspect": "show a model",
     "replay": "show what would have been published for a log",
     "evaluate": "score a model on logs, beside baselines",
+    "cycle": "build a representative driving cycle",
     "run": "publish the trip class live on a CAN bus",
     "status": "show what the running daemon is doing",
     "simulate": "play a drive as J1939 speed onto a bench bus, or into a file",

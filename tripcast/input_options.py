@@ -6,7 +6,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from firmware_bridge.speed_source import InputOptions
-from firmware_bridge.units import KMH_PER_UNIT, unit_in
 from predictor.errors import InputError
 from tripcast.terminal import STANDARD_STREAM
 
@@ -16,12 +15,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--source", metavar="PGN[:ADDRESS]", help="use only this J1939 sender, as in CCVS:0x0B")
     group.add_argument("--dbc", type=Path, metavar="FILE", help="a DBC file that defines the speed")
     group.add_argument("--signal", metavar="[MESSAGE.]SIGNAL", help="the speed signal in that file")
-    group.add_argument(
-        "--speed-unit",
-        type=lambda text: unit_in(text) or text,
-        choices=KMH_PER_UNIT,
-        help="where none is stated",
-    )
+    group.add_argument("--speed-unit", metavar="km/h|m/s|mph", help="where the file states none")
     group.add_argument("--log-channel", metavar="NAME", help="use only this channel of a log that has several")
     group.add_argument("--speed-column", metavar="NAME", help="a table's speed column")
     group.add_argument("--time-column", metavar="NAME", help="a table's time column")

@@ -31,6 +31,8 @@ class Part(NamedTuple):
 
 def list_files(paths: Sequence[Path]) -> list[Path]:
     """Each once. Hidden files and folders are passed over."""
+    if not paths:
+        raise InputError("no logs were given")
     files: dict[Path, Path] = {}
     for path in paths:
         found = [path]

@@ -168,7 +168,7 @@ def _columns(head: str) -> list[TextFormat]:
     names = list(dict.fromkeys(name.strip(' "') for name in re.split(separator, header)))
     cells = {"extended": r"(?P<extended>true|false|[01])", "bus": r"(?P<channel>\d+)"}
     cells |= dict.fromkeys(("dlc", "len", "length"), r"(?P<length>\d+)")
-    if {"arbitration_id", "data"} <= set(names):
+    if {"timestamp", "arbitration_id", "data"} <= set(names):
         cells |= {"timestamp": _TIME, "arbitration_id": f"0x{_ID}", "remote": "0", "error": "0+"}
         cells["data"] = r"(?P<data>[a-z0-9+/=]*)"
         found = TextFormat("python-can CSV", (), r"timestamp|[^,]*,[^,]*,\d,(?:1|0,1),", payload=binascii.a2b_base64)

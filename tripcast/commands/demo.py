@@ -37,14 +37,13 @@ def execute(args: argparse.Namespace) -> None:
     for number, trip in enumerate(TripScorer().feed(estimates), 1):
         segment = trip.segment
         _show(estimates, segment.first_s, f"trip {number} begins")
-        snippets = [s for s in estimates.snippets if segment.first_s <= s.segment.first_s <= segment.last_s]
-        for count, (snippet, snippet_class) in enumerate(snippets, 1):
-            if count % max(1, len(snippets) // 4) == 0:
+        for count, (snippet, snippet_class) in enumerate(trip.snippets, 1):
+            if count % max(1, len(trip.snippets) // 4) == 0:
                 event = f"  snippet {count}: {snippet.distance_m:,.0f} m, class {snippet_class}"
                 _show(estimates, snippet.last_s + model.thresholds.snippet_idle_s + 1, event)
         print(
             f"{clock(segment.last_s + model.thresholds.trip_idle_s + 1):>7}  trip {number} closes after "
-            f"{segment.distance_m / 1000:.1f} km and {trip.snippets} snippets. It was class {trip.true_class}, "
+            f"{segment.distance_m / 1000:.1f} km and {len(trip.snippets)} snippets. It was class {trip.true_class}, "
             f"as published {trip.share_right:.0%} of the time\n"
         )
 

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE|-", help="write a row for each second")
     parser.add_argument("--frames", type=Path, metavar="FILE|-", help="write the published frames as a candump log")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the shift as .png, .svg or .pdf")
     add_identifier(parser)
     add_input_options(parser)
 
@@ -34,7 +35,12 @@ def execute(args: argparse.Namespace) -> None:
 
     if args.csv == args.frames == STANDARD_STREAM:
         raise InputError("--csv and --frames cannot both go to standard output; give one of them a file")
-    check_outputs([args.csv, args.frames], [args.log, args.model, args.dbc])
+    check_outputs([args.csv, args.frames, args.plot], [args.log, args.model, args.dbc])
+    plot = None
+    if args.plot:
+        from offline_training.report.shift_plot import ShiftPlot
+
+        plot = ShiftPlot(args.plot)
     model, findings = load_model(args.model or EXAMPLE_MODEL), Findings()
     piped = STANDARD_STREAM in (args.csv, args.frames)
     header, counter = replay_files.csv_header(len(model.trips)), 0
@@ -46,6 +52,8 @@ def execute(args: argparse.Namespace) -> None:
             for estimates in replay(recording.blocks, model, args.method, results):
                 second = estimates.samples.second
                 span_s = [span_s[0] if span_s else int(second[0]), int(second[-1])]
+                if plot:
+                    plot.add(estimates)
                 if csv:
                     csv.write(header + replay_files.csv_rows(estimates.samples, estimates))
                     header = b""
@@ -53,8 +61,12 @@ def execute(args: argparse.Namespace) -> None:
                     payloads = published_frame.encode(estimates, model.calibration_id, counter)
                     frames.write(replay_files.candump_lines(second, args.identifier, payloads))
                     counter += len(estimates)
+            if plot:
+                plot.end_recording(recording.name, results)
             if span_s and not piped:
                 _summarise(recording.name, span_s[0], span_s[1], results)
+        if plot:
+            plot.save(model)
     notes = [f"speed from {source}: {seconds:,} s" for source, seconds in findings.sources.most_common()]
     print(*notes, sep="\n", file=sys.stderr if piped else sys.stdout)
     if args.model is None:
@@ -70,7 +82,7 @@ def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) 
             clock(result.segment.duration_s),
             f"{result.segment.distance_m / 1000:.2f}",
             f"{3.6 * result.segment.distance_m / result.segment.sums[Term.KNOWN]:.1f}",
-            result.snippets,
+            len(result.snippets),
             result.true_class,
             "-" if result.segment.partial else f"{result.share_right:.0%}",
             result.class_changes,

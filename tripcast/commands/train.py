@@ -4,17 +4,23 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
+from firmware_bridge.atomic_file import atomic_file
 from offline_training.settings import Settings
+from predictor.errors import InputError
 from predictor.thresholds import Thresholds
 from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options
 from tripcast.terminal import paragraph
 
-EXAMPLE = "tripcast train logs/route-12 -o route-12.msgpack"
+EXAMPLE = "tripcast train logs/route-12 -o route-12.msgpack --report route-12.html"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_logs(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write the whole analysis as one page")
+    parser.add_argument(
+        "--compare", type=Path, action="append", default=[], metavar="CYCLE", help="show this cycle file in the report"
+    )
     features = "paper|pca|NAME,..."
     parser.add_argument("--features", default="paper", metavar=features, help="what tells trips apart (default: paper)")
     parser.add_argument("--snippet-features", metavar=features, help="the same for snippets (default: paper, or pca)")
@@ -50,8 +56,17 @@ def execute(args: argparse.Namespace) -> None:
 
     args.thresholds = Thresholds(**{limit.name: getattr(args, limit.name) for limit in fields(Thresholds)})
     settings = Settings(**{setting.name: getattr(args, setting.name) for setting in fields(Settings)})
-    check_outputs([args.output], [*args.logs, args.dbc])
+    check_outputs([args.output, args.report], [*args.logs, *args.compare, args.dbc])
+    if args.report:
+        from offline_training.report import page
+
+        compared = page.read_cycles(args.compare, settings.thresholds)
+    elif args.compare:
+        raise InputError("--compare shows a cycle in the report; add --report FILE.html")
     training = train(args.logs, input_options(args), settings)
+    if args.report:
+        with atomic_file(args.report) as file:
+            file.write(page.render(training, args.output.stem, args.logs, compared))
     model = training.fit.model
     save_model(model, args.output)
 
@@ -64,4 +79,7 @@ def execute(args: argparse.Namespace) -> None:
     paragraph(summary.trip_lengths(training))
     print()
     paragraph(summary.held_out(training))
-    print(f"\nWrote {args.output}, calibration id 0x{model.calibration_id:04X}.")
+    print(
+        f"\nWrote {args.output}, calibration id 0x{model.calibration_id:04X}."
+        + f" The report is {args.report}." * bool(args.report)
+    )

@@ -1,0 +1,1 @@
+"""Representative driving cycles, built from real snippets."""

@@ -1,0 +1,1 @@
+"""The training report and the plot of a shift. Needs the `offline` extra."""

@@ -1,0 +1,92 @@
+"""Puts the report together: one HTML page that needs nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import jinja2
+
+from firmware_bridge.logs.findings import Findings
+from firmware_bridge.speed_source import InputOptions
+from offline_training import summary
+from offline_training.cycles.pool import make_pool
+from offline_training.cycles.profile import Profile, profile_of
+from offline_training.report.class_section import class_section
+from offline_training.report.prediction_section import cycle_section, matrices_section, prediction_section
+from offline_training.report.route_section import comparison_section, route_section
+from offline_training.report.separation import CLEAR, Separation, in_words, separation
+from offline_training.report.style import SNIPPET_COLOURS, TRIP_COLOURS, styled
+from offline_training.shifts import read_samples
+from offline_training.training import Training
+from predictor.errors import InputError
+from predictor.thresholds import Thresholds
+
+MOST_COMPARED = 12
+_MOST_LINES = 200
+
+
+def read_cycles(paths: Sequence[Path], thresholds: Thresholds) -> dict[str, Profile]:
+    """Cycle files to show beside the route, by name. Their headers must state the unit."""
+    if len(paths) > MOST_COMPARED:
+        raise InputError(f"--compare takes at most {MOST_COMPARED} files")
+    profiles = {}
+    for path in paths:
+        try:
+            samples, *others = read_samples([path], InputOptions(), thresholds, Findings())
+        except InputError as error:
+            raise InputError(
+                f"{str(error).partition('; add --')[0]}; --compare takes tables like time_s,speed_kmh"
+            ) from error
+        if others:
+            raise InputError(f"{path}: --compare takes one cycle in each file")
+        profiles[str(path) if path.name in profiles else path.name] = profile_of(samples.speed, thresholds)
+    return profiles
+
+
+def render(training: Training, name: str, logs: Sequence[Path], compared: dict[str, Profile]) -> bytes:
+    fit, model = training.fit, training.fit.model
+    pool, trips_apart, snippets_apart = (
+        make_pool(training.shifts, model, None),
+        separation(fit.trips),
+        separation(fit.snippets),
+    )
+    with styled():
+        sections = [
+            route_section(training),
+            comparison_section(pool.target, compared),
+            class_section("trip", fit.trips, trips_apart, TRIP_COLOURS),
+            class_section("snippet", fit.snippets, snippets_apart, SNIPPET_COLOURS),
+            matrices_section(model),
+            prediction_section(training),
+            cycle_section(pool, model),
+        ]
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
+        name=name,
+        model=model,
+        classes=[
+            (TRIP_COLOURS[index], description, in_words(trips_apart.of_class(index)))
+            for index, description in enumerate(summary.class_descriptions(training))
+        ],
+        separation=_separation(trips_apart, snippets_apart),
+        held_out=summary.held_out(training),
+        sections=sections,
+        logs=[path.name or path.resolve().name for path in logs],
+        findings=training.findings,
+        left_out=summary.left_out(training),
+        thresholds=asdict(model.thresholds),
+        most_lines=_MOST_LINES,
+    )
+    return page.encode(errors="replace")  # a file's name need not be valid Unicode
+
+
+def _separation(trips: Separation, snippets: Separation) -> str:
+    of_trips, of_snippets = float(trips.silhouettes.mean()), float(snippets.silhouettes.mean())
+    sentences = [
+        f"The trip classes are {in_words(of_trips)}: mean silhouette {of_trips:.2f} ({CLEAR} or more is clear).",
+        "They are slices of one continuous range, so many trips lie near a boundary." * (of_trips < CLEAR),
+        f"The snippet classes are {in_words(of_snippets)} ({of_snippets:.2f}).",
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,148 @@
+"""Times every command and the Python API beside the alternatives, and prints the tables of docs/benchmarks.md.
+
+Name sections to run only those: logs, commands, daemon.
+"""
+
+import compileall
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.benchmarks import daemon, inputs
+from tests.support import ROOT
+
+BIN, HERE, OUT = Path(sys.executable).parent, Path(__file__).parent, inputs.FOLDER / "out"
+TRIPCAST = BIN / "tripcast"
+# A child's peak memory starts at its parent's, so a small process launches what is measured.
+LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn("/bin/sh", ["sh", "-c", f"({sys.argv[1]}) >/dev/null 2>&1"], os.environ), 0)
+print(status, time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+"""
+
+
+def timed(command, runs=3):
+    """The best seconds of a whole process, and the peak MB of its largest."""
+    results = []
+    for _ in range(runs):
+        status, seconds, peak = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, command]).split()
+        assert int(status) == 0, command
+        results.append((float(seconds), float(peak)))
+    return min(results)
+
+
+def plain(script):
+    """The alternatives do not pay for asammdf either, which python-can loads wherever it is installed."""
+    (OUT / "asammdf.py").write_text("raise ImportError")
+    return f"export PYTHONPATH={OUT}; {script}"
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def logs():
+    header("`replay` on", "MB", "Seconds", "Peak MB", "Against", "Its seconds", "Ratio")
+    dbc, loop = inputs.dbc(), f"{sys.executable} {HERE / 'plain_reader.py'}"
+    names = {"log": "candump log", "log.gz": "gzipped candump", "asc": "ASC", "trc": "TRC", "blf": "BLF"}
+    cases = [(name, inputs.can_log(suffix), "", "CCVS") for suffix, name in names.items()]
+    cases += [
+        ("candump log, 11-bit at 100 Hz", inputs.can_log("log", car=True), f"--dbc {dbc} --signal Speed", "CAR"),
+        ("candump log of one minute", inputs.can_log("log", 60), "", "CCVS"),
+    ]
+    for name, log, options, message in cases:
+        seconds, peak = timed(f"{TRIPCAST} replay {log} {options}")
+        rivals = {"`LogReader` loop": f"{loop} {log} {dbc} {message}"}
+        if log.suffix == ".log":
+            wanted = "0B4#" if options else "18FEF100#"
+            rivals["`grep` and `cantools decode`"] = f"grep -F '{wanted}' {log} | {BIN / 'cantools'} decode {dbc}"
+        for rival, command in rivals.items():
+            theirs, _ = timed(plain(command), 1 if "plain_reader" in command else 3)
+            size = f"{log.stat().st_size / 1e6:,.0f}"
+            row(name, size, f"{seconds:.2f}", f"{peak:.0f}", rival, f"{theirs:.2f}", f"{theirs / seconds:.1f}x")
+    seconds, peak = timed(f"{TRIPCAST} replay {(log := inputs.huge_log())}", 2)
+    row(
+        "twelve such candump logs in one",
+        f"{log.stat().st_size / 1e6:,.0f}",
+        f"{seconds:.2f}",
+        f"{peak:.0f}",
+        "",
+        "",
+        "",
+    )
+
+
+def commands():
+    header("Command", "Input", "Seconds", "Peak MB", "Million samples a second")
+
+    def show(name, what, command, samples=None, runs=3):
+        seconds, peak = timed(command, runs)
+        row(name, what, f"{seconds:.2f}", f"{peak:.0f}", f"{samples / seconds / 1e6:.2f}" if samples else "")
+
+    def api(code):
+        return f"{sys.executable} -c \"import tripcast as t; m = t.load_model('example'); {code}\""
+
+    for arguments in ("--help", "train --help", "inspect example", "dbc", "demo"):
+        show(f"`{arguments}`", "", f"{TRIPCAST} {arguments}")
+    show("`status`", "no daemon", f"{TRIPCAST} status; true")
+    show("`run --check`", "", f"{TRIPCAST} run --check --model example --interface virtual --channel 0")
+    if not inputs.TRAIN.exists():
+        print("\nThe rest needs the public data in ../shared/data.")
+        return
+    shift, table, other = min(inputs.TEST.iterdir()), inputs.long_table(), inputs.TRAIN.parents[1] / "other-routes/72"
+    rows, model = len(table.read_bytes().splitlines()) - 1, "--model example"
+    show("`replay`", "one shift", f"{TRIPCAST} replay {shift}")
+    show("`replay`", "525 h in one table", f"{TRIPCAST} replay {table}", rows)
+    show("`replay`", "the same with ISO dates", f"{TRIPCAST} replay {inputs.long_table(dates=True)}", rows)
+    show("`replay`", "the same in 125 gzipped files", f"{TRIPCAST} replay {inputs.TEST}", rows)
+    show("`replay --csv`", "525 h in one table", f"{TRIPCAST} replay {table} --csv -", rows)
+    show("`replay --frames`", "525 h in one table", f"{TRIPCAST} replay {table} --frames -", rows)
+    show("`replay --plot`", "one shift", f"{TRIPCAST} replay {shift} --plot {OUT}/shift.png")
+    show("`evaluate`", "one shift", f"{TRIPCAST} evaluate {shift} {model}")
+    show("`evaluate`", "525 h in 125 gzipped files", f"{TRIPCAST} evaluate {inputs.TEST} {model}", rows)
+    show("`evaluate`", "525 h in one table", f"{TRIPCAST} evaluate {table} {model}", rows)
+    for what, folder in (("route 72, 15 shifts", other), ("route 83, 1,090 h", inputs.TRAIN)):
+        show("`train`", what, f"{TRIPCAST} train {folder} -o {OUT}/model")
+        show("pandas and scikit-learn script", what, f"{sys.executable} {HERE / 'plain_trainer.py'} {folder}")
+        show("`train --report`", what, f"{TRIPCAST} train {folder} -o {OUT}/model --report {OUT}/report.html", runs=1)
+        show("`cycle`", what, f"{TRIPCAST} cycle {folder} {model} -o {OUT}/cycle.csv")
+    show(
+        "`train`", "ten scaled copies, 10,895 h", f"{TRIPCAST} train {inputs.ten_times_train()} -o {OUT}/model", runs=1
+    )
+    show("`simulate -o`", "a synthetic shift", f"{TRIPCAST} simulate -o -")
+    show("`simulate -o`", "525 h in one table", f"{TRIPCAST} simulate {table} -o -", rows, runs=1)
+    drive = "from firmware_bridge.synthetic import synthetic_shift as s; v = s(0); p = t.Predictor(m); "
+    show("API `feed`", "10,000 calls of one speed", api(drive + "[p.feed(x) for x in v.repeat(2)[:10000]]"))
+    show("API `feed`", "2 million speeds", api(drive + "[p.feed(v[:8000]) for _ in range(250)]"), 2_000_000)
+    show("API `replay`", "one shift", api(f"list(t.replay('{shift}', m))"))
+    show("API `replay`", "525 h in one table", api(f"sum(map(len, t.replay('{table}', m)))"), rows)
+    show("API `train`", "route 72, 15 shifts", api(f"t.train('{other}')"))
+    show("API `train`", "route 83, 1,090 h", api(f"t.train('{inputs.TRAIN}')"))
+
+
+def service():
+    header("Daemon", "Measured")
+    for name, options in (("J1939", []), ("a DBC signal", ["--dbc", inputs.dbc(), "--signal", "Speed"])):
+        ready_s, peak = min(daemon.start_up(TRIPCAST, *options) for _ in range(3))
+        row(f"Start to ready, and peak resident memory, with {name}", f"{ready_s:.2f} s, {peak:.1f} MB")
+    for name, pause_s in (("back to back", 0), ("after 20 ms of sleep", 0.02)):
+        row(f"Tick {name}: median, 99th percentile", "{:.2f} ms, {:.2f} ms".format(*daemon.tick_ms(pause_s)))
+
+
+if __name__ == "__main__":
+    OUT.mkdir(parents=True, exist_ok=True)
+    for package in ("tripcast", "offline_training", "firmware_bridge", "predictor"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # as an installed package is
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {time.strftime('%Y-%m-%d')}")
+    sections = {"logs": logs, "commands": commands, "daemon": service}
+    for name in sys.argv[1:] or sections:
+        sections[name]()

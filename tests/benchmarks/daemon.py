@@ -1,0 +1,46 @@
+"""The daemon's start-up, memory and tick."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import can
+import numpy as np
+
+from firmware_bridge.daemon.config import Config
+from firmware_bridge.daemon.plan import make_plan
+from firmware_bridge.j1939_speed import ccvs_data
+from firmware_bridge.synthetic import synthetic_shift
+
+
+def start_up(tripcast, *options):
+    """Seconds until it tells systemd that it is ready, and peak MB three seconds later."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"{folder}/notify")
+        flags = ["--model", "example", "--interface", "virtual", "--channel", "0", "--state-dir", folder, *options]
+        began, environment = time.perf_counter(), os.environ | {"NOTIFY_SOCKET": f"{folder}/notify"}
+        with subprocess.Popen([tripcast, "run", *flags], env=environment, stderr=subprocess.DEVNULL) as daemon:
+            systemd.recv(99)
+            ready_s = time.perf_counter() - began
+            time.sleep(3)
+            peak_kib = int(Path(f"/proc/{daemon.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+            daemon.terminate()
+    return ready_s, peak_kib * 1024 / 1e6
+
+
+def tick_ms(pause_s):
+    """Each tick of a synthetic shift with three senders, from frames in to frame out. A pause lets the caches cool."""
+    logic, times_s = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
+    logic.publisher.join()
+    for second, speed_kmh in enumerate(synthetic_shift(5, trip_m=3000)):
+        raw = ccvs_data(speed_kmh)[1:3]
+        sent = {0x18FEF100: ccvs_data(speed_kmh), 0x0CFE6CEE: bytes(6) + raw, 0x18FEBF0B: raw + bytes(6)}
+        frames = [can.Message(second - 0.1, identifier, data=data) for identifier, data in sent.items()]
+        time.sleep(pause_s)
+        began = time.perf_counter()
+        logic.step(frames, [], second)
+        times_s.append(time.perf_counter() - began)
+    return np.percentile(times_s, [50, 99]) * 1000
