@@ -55,7 +55,8 @@ def dbc_text(identifier: Identifier = DEFAULT_IDENTIFIER) -> str:
 def encode(estimates: Estimates, calibration_id: int, first_counter: int) -> NDArray[np.uint8]:
     """The payloads (seconds, 8)."""
     count, classes = estimates.probabilities.shape
-    fields = np.full((len(_FIELDS), count), _NO_PROBABILITY)
+    fields = np.empty((len(_FIELDS), count), np.int64)
+    fields[5 + classes :] = _NO_PROBABILITY
     fields[0] = _CLASS_CODES[estimates.trip_class]
     fields[1] = _CLASS_CODES[estimates.snippet_class]
     fields[2] = estimates.status

@@ -32,10 +32,10 @@ class TripScorer:
     def feed(self, estimates: Estimates) -> list[TripResult]:
         published = estimates.trip_class
         for row in [0, *((published[1:] != published[:-1]).nonzero()[0] + 1).tolist()][: len(published)]:
-            if not self._runs or self._runs[-1][1] != published[row]:
+            if not self._runs or self._runs[-1][1] != published.item(row):
                 self._runs.append((int(estimates.samples.second[row]), int(published[row])))
         results = self.close(estimates.trips, estimates.snippets)
-        if len(published) and estimates.status[-1] == Status.PRIOR:
+        if len(published) and estimates.status.item(-1) == Status.PRIOR:
             self._runs, self._snippets = self._runs[-1:], []
         return results
 

@@ -33,31 +33,39 @@ def csv_header(trip_classes: int) -> bytes:
 def csv_rows(samples: Samples, estimates: Estimates | None) -> bytes:
     """Without estimates, the rows end after the speed."""
     whole, fraction = np.where(samples.speed == NO_SPEED, -1, np.divmod(samples.speed, STEPS_PER_KMH))
-    columns = [_integers(samples.second), _WHOLE_KMH[whole], _FRACTION_KMH[fraction]]
+    columns = [*_integers(samples.second), _WHOLE_KMH.take(whole), _FRACTION_KMH.take(fraction)]
     if estimates is not None:
         thousandths = np.fmin(np.rint(estimates.probabilities * 1000), 1001).astype(np.intp)
-        columns += _STATUS[estimates.status], _CLASS[estimates.trip_class], _CLASS[estimates.snippet_class]
-        columns.append(_PROBABILITY[thousandths])
+        columns += (
+            _STATUS.take(estimates.status),
+            _CLASS.take(estimates.trip_class),
+            _CLASS.take(estimates.snippet_class),
+        )
+        columns.append(_PROBABILITY.take(thousandths))
     return _lines(*columns)
 
 
 def candump_lines(second: Ints, identifier: Identifier, payloads: NDArray[np.uint8]) -> bytes:
     opening, middle = (np.full(len(second), text.encode()) for text in ("(", f".000000) can0 {identifier}#"))
-    return _lines(opening, _integers(second), middle, _HEX[payloads])
+    return _lines(opening, *_integers(second), middle, _HEX.take(payloads))
 
 
-def _integers(values: Ints) -> NDArray[np.bytes_]:
+def _integers(values: Ints) -> list[NDArray[np.bytes_]]:
     """Seconds run on, so all but their last three digits rarely change, and are formatted once."""
     if not len(values) or values.min() < 1000:
-        return values.astype(np.bytes_)
+        return [_lookup(list(map(str, values.tolist())))]
     thousands, units = np.divmod(values, 1000)
-    distinct, which = np.unique(thousands, return_inverse=True)
-    return np.char.add(_lookup(list(map(str, distinct)))[which], _DIGITS[units])
+    starts = np.concatenate(([0], (thousands[1:] != thousands[:-1]).nonzero()[0] + 1))
+    leading = _lookup(list(map(str, thousands[starts]))).repeat(np.diff(starts, append=len(values)))
+    return [leading, _DIGITS.take(units)]
 
 
 def _lines(*columns: NDArray[np.bytes_]) -> bytes:
     count = len(columns[0])
     if not count:
         return b""
-    characters = [np.ascontiguousarray(c).view(np.uint8).reshape(count, -1) for c in (*columns, np.full(count, b"\n"))]
-    return np.concatenate(characters, axis=1).tobytes().replace(b"\0", b"")
+    parts = [np.ascontiguousarray(column).reshape(count, -1) for column in (*columns, np.full(count, b"\n"))]
+    lines = np.empty(count, [("", f"V{part.itemsize * part.shape[1]}") for part in parts])
+    for name, part in zip(lines.dtype.names or (), parts, strict=True):
+        lines[name] = part.view(lines.dtype[name]).ravel()
+    return lines.tobytes().translate(None, b"\0")

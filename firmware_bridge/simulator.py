@@ -44,7 +44,7 @@ def write(frames: Iterable[tuple[int, bytes]], file: BinaryIO) -> None:
     fractions = [f".{1_000_000 * index // FRAMES_PER_S:06}" for index in range(FRAMES_PER_S)]
     for second, payload in frames:
         rest = f") can0 {CCVS_IDENTIFIER:08X}#{payload.hex().upper()}\n"
-        file.write("".join(f"({second}{fraction}{rest}" for fraction in fractions).encode())
+        file.write(f"({second}{f'{rest}({second}'.join(fractions)}{rest}".encode())
 
 
 def play(frames: Iterable[tuple[int, bytes]], wiring: Wiring) -> None:

@@ -94,8 +94,8 @@ class Estimator:
             if event:
                 self._apply(event, class_index, out.trips, out.snippets)
         silent = samples.speed == NO_SPEED
-        if silent.any():
-            status[silent], trip_class[silent], probabilities[silent] = Status.NO_SPEED, NO_CLASS, np.nan
+        if np.count_nonzero(silent):
+            status[silent], trip_class[silent], probabilities[silent] = Status.NO_SPEED.value, NO_CLASS, np.nan
         return out
 
     def finish(self) -> tuple[list[Closed], list[Closed]]:
@@ -132,7 +132,7 @@ class Estimator:
         """Completes rows that lie within one trip or one layover, and so far hold the filter's belief."""
         probabilities, fused = out.probabilities[rows], self.method is Method.FUSED
         if not self._in_trip:
-            out.status[rows] = Status.PRIOR
+            out.status[rows] = Status.PRIOR.value
             if fused:
                 probabilities[:] = self._forecaster.in_layover(self._filter.belief)
             out.trip_class[rows] = probabilities[0].argmax() + 1
@@ -143,7 +143,7 @@ class Estimator:
         features = self.model.forecast.route.measure(sums)
         scaled = trips.scale(features[:, : len(trips.features)])
         unfamiliar = self._watch.unfamiliar(self.model.familiar, terms[Term.SPEED], sums, scaled)
-        out.status[rows] = np.where(unfamiliar, Status.UNFAMILIAR, Status.TRACKING)
+        out.status[rows] = np.where(unfamiliar, Status.UNFAMILIAR.value, Status.TRACKING.value)
         if fused:
             probabilities[:], class_index = self._forecaster.in_trip(terms, sums, features, probabilities)
         else:
@@ -151,12 +151,14 @@ class Estimator:
         out.trip_class[rows] = class_index + 1
 
     def _classify(self, events: list[Event]) -> list[int]:
-        """The class index of each event's segment."""
-        if not events:
-            return []
-        sums = np.array([event.segment.sums for event in events])
-        as_snippet, as_trip = (level.classify(level.measure(sums)) for level in (self.model.snippets, self.model.trips))
-        return list(np.where([event.kind is Kind.SNIPPET_CLOSES for event in events], as_snippet, as_trip).tolist())
+        """The class index of each segment that closes."""
+        classes = [0] * len(events)
+        for kind, level in ((Kind.SNIPPET_CLOSES, self.model.snippets), (Kind.TRIP_CLOSES, self.model.trips)):
+            if closing := [index for index, event in enumerate(events) if event.kind is kind]:
+                nearest = level.classify(level.measure([events[index].segment.sums for index in closing]))
+                for index, class_index in zip(closing, nearest.tolist(), strict=True):
+                    classes[index] = class_index
+        return classes
 
     def _apply(self, event: Event, class_index: int, trips: list[Closed], snippets: list[Closed]) -> None:
         match event.kind:

@@ -21,7 +21,7 @@ class Familiar:
 
 def strangeness(scaled_features: Floats) -> Floats:
     """For features (seconds, features): the farthest that one lies from the middle of its range. The edge is 0.5."""
-    farthest: Floats = np.abs(scaled_features.T - 0.5).max(axis=0)
+    farthest: Floats = np.maximum.reduce(np.abs(scaled_features.T - 0.5))
     return farthest
 
 
@@ -38,7 +38,7 @@ class Watch:
         self.fast_s = int(fast_s[-1])
         level = strangeness(scaled_features) * (sums[:, Term.KNOWN] >= SETTLED_S)
         strange = level > familiar.top_strangeness
-        if self.strange or strange.any():
+        if self.strange or np.count_nonzero(strange):
             decided = strange | (level < familiar.top_strangeness - _RETURN_MARGIN)
             last_decided = np.maximum.accumulate(np.where(decided, np.arange(len(level)), -1))
             strange = np.where(last_decided < 0, self.strange, strange[last_decided])

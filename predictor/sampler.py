@@ -27,8 +27,8 @@ class Readings(NamedTuple):
 
     @classmethod
     def from_rows(cls, rows: Sequence[tuple[float, float, int]]) -> "Readings":
-        time_s, speed_kmh, sender = np.array(rows, dtype=np.float64).reshape(-1, 3).T
-        return cls(time_s, speed_kmh, sender.astype(np.int32))
+        time_s, speed_kmh, sender = zip(*rows, strict=True) if rows else ((), (), ())
+        return cls(np.array(time_s, np.float64), np.array(speed_kmh, np.float64), np.array(sender, np.int32))
 
     def take(self, rows: slice | Ints) -> "Readings":
         return Readings(self.time_s[rows], self.speed_kmh[rows], self.sender[rows])
@@ -91,10 +91,16 @@ class Sampler:
 
         second = self._seconds(time_s, self._next_s, last_s, live)
         self._next_s = max(self._next_s, last_s + 1)
-        offers = {}
+        offers, full_rank = {}, math.inf
         for each in sorted({*self._newest, *_distinct(sender)}):
-            own = sender == each
-            offers[each] = self._offer(each, time_s[own], speed[own], second, last_s)
+            own = (sender == each).nonzero()[0]
+            held = self._newest.pop(each, (-math.inf, NO_SPEED))
+            newest = (time_s.item(own[-1]), speed.item(own[-1])) if len(own) else held
+            if last_s - newest[0] < self.thresholds.max_age_s:
+                self._newest[each] = newest
+            if each >> RANK_SHIFT <= full_rank:  # or a better sender has every second
+                offers[each] = self._offer(held, time_s.take(own), speed.take(own), second)
+                full_rank = full_rank if np.count_nonzero(offers[each] == NO_SPEED) else each >> RANK_SHIFT
         return self._choose(second, offers)
 
     def _seconds(self, time_s: Floats, first_s: int, last_s: int, live: bool) -> Ints:
@@ -103,10 +109,10 @@ class Sampler:
         reach_s = max_age_s + self.thresholds.trip_idle_s + 1
         if self._heard_s is None:
             self._heard_s = first_s - 1 - max_age_s
-        heard_s = np.concatenate(([self._heard_s], time_s))
-        self._heard_s = float(heard_s[-1])
+        before_s, self._heard_s = self._heard_s, time_s.item(-1) if len(time_s) else self._heard_s
         if self._whole_holes or (live and first_s == last_s):
             return np.arange(first_s, last_s + 1, dtype=np.int64)
+        heard_s = np.concatenate(([before_s], time_s))
         holes = np.flatnonzero(np.diff(heard_s) > reach_s)
         starts = [first_s, *(max(first_s, math.ceil(t)) for t in heard_s[holes + 1])]
         ends = [min(last_s, math.floor(t) + reach_s) for t in (*heard_s[holes], self._heard_s)]
@@ -115,27 +121,24 @@ class Sampler:
             ends.append(last_s)
         return np.concatenate([np.arange(a, b + 1, dtype=np.int64) for a, b in zip(starts, ends, strict=True)])
 
-    def _offer(self, sender: int, time_s: Floats, speed: Ints, second: Ints, last_s: int) -> Ints:
+    def _offer(self, held: tuple[float, int], time_s: Floats, speed: Ints, second: Ints) -> Ints:
         """What one sender has for each second."""
-        held_s, held = self._newest.pop(sender, (-math.inf, NO_SPEED))
-        time_s, speed = np.concatenate(([held_s], time_s)), np.concatenate(([held], speed))
-        if last_s - time_s[-1] < self.thresholds.max_age_s:
-            self._newest[sender] = float(time_s[-1]), int(speed[-1])
+        time_s, speed = np.concatenate(([held[0]], time_s)), np.concatenate(([held[1]], speed))
         newest = time_s[1:].searchsorted(second, side="right")
         return np.where(second - time_s[newest] <= self.thresholds.max_age_s, speed[newest], NO_SPEED)
 
     def _choose(self, second: Ints, offers: dict[int, Ints]) -> Samples:
         """The best rank speaks. Within a rank, the current sender until it has nothing, then the lowest."""
-        speed, sender = np.full((2, len(second)), NO_SPEED, np.int32)
+        speed, sender = np.empty((2, len(second)), np.int32)
         if not len(second):
             return Samples(second, speed, sender)
         edges = {0, len(second)}
-        for offer in offers.values():
+        for offer in offers.values() if len(second) > 1 else ():
             edges.update((_changes(offer == NO_SPEED) + 1).tolist())
         for start, stop in pairwise(sorted(edges)):
-            able = [each for each, offer in offers.items() if offer[start] != NO_SPEED]
+            able = [each for each, offer in offers.items() if offer.item(start) != NO_SPEED]
             if not able:
-                self._sender = NO_SENDER
+                speed[start:stop], sender[start:stop], self._sender = NO_SPEED, NO_SENDER, NO_SENDER
                 continue
             if self._sender not in able or self._sender >> RANK_SHIFT > able[0] >> RANK_SHIFT:
                 self._sender = able[0]

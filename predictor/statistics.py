@@ -114,6 +114,8 @@ def joined(first: Sums, second: Sums) -> Sums:
 
 def piece_sums(terms: Ints, starts: list[int]) -> Ints:
     """Sums (pieces, len(Term)) of the runs of seconds that begin at `starts`, from terms (len(Term), seconds)."""
+    if len(starts) == terms.shape[1]:
+        return terms.T
     summed = np.add.reduceat(terms[:SUMMED], starts, axis=1)
     return np.concatenate((summed, np.maximum.reduceat(terms[SUMMED:], starts, axis=1))).T
 
@@ -122,6 +124,8 @@ def running_sums(terms: Ints, before: Sums = NOTHING) -> Ints:
     """Sums (seconds, len(Term)) up to each second of terms (len(Term), seconds), going on from `before`."""
     sums = terms.copy()
     sums[:, 0] = joined(before, sums[:, 0].tolist())
+    if sums.shape[1] == 1:
+        return sums.T
     np.add.accumulate(sums[:SUMMED], axis=1, out=sums[:SUMMED])
     np.maximum.accumulate(sums[SUMMED:], axis=1, out=sums[SUMMED:])
     return sums.T

@@ -90,12 +90,12 @@ def huge_log():
 
 
 def long_table(dates=False):
-    """The 125 test shifts in one table: 1.9 million rows."""
+    """The 125 test shifts in one table, a day apart: 1.9 million rows."""
 
     def write(path):
-        rows = [line for shift in TEST.iterdir() for line in gzip.decompress(shift.read_bytes()).decode().split()[1:]]
-        speeds = [row.partition(",")[2] for row in rows]
-        times = np.arange(len(rows)) + 1_600_000_000
+        shifts = [gzip.decompress(path.read_bytes()).decode().split()[1:] for path in sorted(TEST.iterdir())]
+        speeds = [row.partition(",")[2] for rows in shifts for row in rows]
+        times = np.concatenate([1_600_000_000 + 86400 * day + np.arange(len(rows)) for day, rows in enumerate(shifts)])
         times = times.astype("datetime64[s]").astype(str) if dates else times
         path.write_text("time,speed_mps\n" + "".join(f"{t},{v}\n" for t, v in zip(times.tolist(), speeds, strict=True)))
 

@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    # python-can pulls in OpenSSL by way of the standard library, which does without it. That is a tenth of our memory.
+    for unused in ("ssl", "_hashlib"):
+        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     from firmware_bridge.daemon.plan import make_plan
     from firmware_bridge.daemon.systemd import FloodGate
 
