@@ -15,7 +15,7 @@ class Traffic(NamedTuple):
     hop_m: float  # between stops
 
 
-CONGESTED, NORMAL, FREE = Traffic(27, 27, 230), Traffic(33, 22, 280), Traffic(41, 17, 340)
+CONGESTED, NORMAL, FREE = Traffic(27, 27, 230), Traffic(29, 17, 300), Traffic(41, 17, 340)
 ACCELERATION_KMH_PER_S = 3.2
 LAYOVER_S = 240
 

@@ -42,8 +42,12 @@ def pack(model: Model) -> bytes:
     return bytes(msgpack.packb(file))
 
 
+def looks_like_a_model(data: bytes) -> bool:
+    return FORMAT.encode() in data[:32]
+
+
 def unpack(data: bytes) -> Model:
-    if FORMAT.encode() not in data[:32]:
+    if not looks_like_a_model(data):
         raise InputError("not a tripcast model; `tripcast train` makes one")
     try:
         return _model(_checked_content(data))
@@ -78,6 +82,7 @@ def _model(plain: Any) -> Model:
         type(calibration_id) is int and 0 <= calibration_id <= MAX_CALIBRATION_ID,
         "calibration_id is out of range",
     )
+    _array(plain["trained_on"], "class_shares", len(trips))
     return Model(
         thresholds=Thresholds(**plain["thresholds"]),
         trips=trips,

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import logging
 import os
 import sys
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Where asammdf is installed, importing python-can loads it and pandas: 60 MB that only an MF4 log needs.
     sys.modules.setdefault("asammdf", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # imports and logs make many objects that stay, and hardly any cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be valid text
     logging.basicConfig(format="tripcast: %(message)s")
     for library in ("can", "cantools", "asammdf"):  # they log what they also raise
         logging.getLogger(library).setLevel(logging.CRITICAL)

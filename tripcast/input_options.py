@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from firmware_bridge.speed_source import InputOptions
+from predictor import model_file
 from predictor.errors import InputError
 from tripcast.terminal import STANDARD_STREAM
 
@@ -39,6 +40,14 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
         if output.is_dir() or not output.parent.is_dir():
             raise InputError(f"{output}: cannot write there; give a file name in a folder that exists")
         target = output.resolve()
-        if target in taken:
+        if target in taken or (taken.intersection(target.parents) and may_be_a_log(target)):
             raise InputError(f"{output}: this command already uses that file; write to another")
         taken.add(target)
+
+
+def may_be_a_log(path: Path) -> bool:
+    """Whether a file exists, and is neither a model nor a report nor a plot."""
+    if not path.is_file() or path.suffix.lower() in (".html", ".png", ".svg", ".pdf"):
+        return False
+    with path.open("rb") as file:
+        return not model_file.looks_like_a_model(file.read(100))

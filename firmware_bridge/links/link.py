@@ -1,6 +1,7 @@
 """A connection that opens itself, comes back after any fault, and knows how old its frames may be."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 import can
@@ -9,6 +10,7 @@ from firmware_bridge.filters import Filters
 from firmware_bridge.links.can_port import CanPort
 from firmware_bridge.links.port import BUS_OFF, RESTARTED, Port, QueueFull
 from firmware_bridge.links.serial_port import SerialPort, SlcanPort
+from firmware_bridge.links.socketcan_port import SocketCanPort
 from firmware_bridge.links.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -16,13 +18,16 @@ log = logging.getLogger(__name__)
 RETRY_S = 1.0
 STALE_S = 1.0  # frames that may have waited longer than this say nothing of the present
 UP = "up"
+_PORTS: dict[str, Callable[[Wiring, Filters, bool], Port]] = {
+    "socketcan": SocketCanPort,
+    "slcan": SlcanPort,
+    "serial": SerialPort,
+}
 
 
 def open_port(wiring: Wiring, filters: Filters, silent: bool) -> Port:
     """`silent` asks the adapter not even to acknowledge frames."""
-    if wiring.interface == "slcan":
-        return SlcanPort(wiring, filters, silent)
-    return (SerialPort if wiring.interface == "serial" else CanPort)(wiring, filters, silent)
+    return _PORTS.get(wiring.interface, CanPort)(wiring, filters, silent)
 
 
 class Link:
@@ -54,7 +59,7 @@ class Link:
             self._join()
         for frame in frames:
             frame.timestamp = self._emptied_s
-            if frame.is_error_frame and self.wiring.interface == "socketcan":
+            if frame.is_error_frame:
                 self._hear_error(frame.arbitration_id)
         # After a stall an adapter still holds old frames of its own, so the next lot is old too.
         stale = now_s - self._emptied_s > STALE_S

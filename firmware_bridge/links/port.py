@@ -4,6 +4,7 @@ from typing import Protocol
 
 import can
 
+MOST_FRAMES = 1000  # in one call, so that a flood cannot hold up the beat
 # The classes of SocketCAN's error frames, from linux/can/error.h.
 BUS_OFF, RESTARTED = 0x40, 0x100
 

@@ -1,6 +1,6 @@
 """Times every command and the Python API beside the alternatives, and prints the tables of docs/benchmarks.md.
 
-Name sections to run only those: logs, commands, daemon.
+Name sections to run only those: logs, commands, daemon, month.
 """
 
 import compileall
@@ -138,11 +138,16 @@ def service():
         row(f"Tick {name}: median, 99th percentile", "{:.2f} ms, {:.2f} ms".format(*daemon.tick_ms(pause_s)))
 
 
+def month():
+    first, *_, last = daemon.month_mb()
+    print(f"\nResident memory grew by {last - first:.2f} MB from the first day's end to the thirtieth's.")
+
+
 if __name__ == "__main__":
     OUT.mkdir(parents=True, exist_ok=True)
     for package in ("tripcast", "offline_training", "firmware_bridge", "predictor"):
         compileall.compile_dir(ROOT / package, quiet=1)  # as an installed package is
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {time.strftime('%Y-%m-%d')}")
-    sections = {"logs": logs, "commands": commands, "daemon": service}
+    sections = {"logs": logs, "commands": commands, "daemon": service, "month": month}
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 
 import can
@@ -44,3 +45,18 @@ def tick_ms(pause_s):
         logic.step(frames, [], second)
         times_s.append(time.perf_counter() - began)
     return np.percentile(times_s, [50, 99]) * 1000
+
+
+def resident_mb():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def month_mb():
+    """Resident MB after each of 30 days of 12 h of synthetic driving, tick by tick."""
+    logic, after_day = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
+    payloads = cycle([ccvs_data(speed_kmh) for speed_kmh in synthetic_shift(5)])
+    for day in range(30):
+        for second in range(day * 86400, day * 86400 + 12 * 3600):
+            logic.step([can.Message(second, 0x18FEF100, data=next(payloads))], [], second)
+        after_day.append(resident_mb())
+    return after_day

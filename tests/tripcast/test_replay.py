@@ -54,6 +54,8 @@ def test_log_with_speed_and_no_trip_is_no_error(tmp_path):
 def test_output_never_replaces_the_log(tmp_path):
     log = write_table(tmp_path / "a.csv", [0] * 10)
     assert "already uses that file" in refusal("replay", log, "--csv", log)
+    assert "already uses that file" in refusal("replay", tmp_path, "--csv", log)
+    assert "looks like one of the logs" in refusal("train", "-o", log, write_table(tmp_path / "b.csv", [0]))
 
 
 def test_damaged_model_is_refused_by_name(tmp_path):

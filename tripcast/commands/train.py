@@ -8,7 +8,7 @@ from firmware_bridge.atomic_file import atomic_file
 from offline_training.settings import Settings
 from predictor.errors import InputError
 from predictor.thresholds import Thresholds
-from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options
+from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options, may_be_a_log
 from tripcast.terminal import paragraph
 
 EXAMPLE = "tripcast train logs/route-12 -o route-12.msgpack --report route-12.html"
@@ -57,6 +57,9 @@ def execute(args: argparse.Namespace) -> None:
     args.thresholds = Thresholds(**{limit.name: getattr(args, limit.name) for limit in fields(Thresholds)})
     settings = Settings(**{setting.name: getattr(args, setting.name) for setting in fields(Settings)})
     check_outputs([args.output, args.report], [*args.logs, *args.compare, args.dbc])
+    if args.output.suffix and args.output.suffix in {log.suffix for log in args.logs} and may_be_a_log(args.output):
+        # As after `train -o logs/*`.
+        raise InputError(f"{args.output}: this looks like one of the logs; give the model another name")
     if args.report:
         from offline_training.report import page
 
@@ -72,6 +75,7 @@ def execute(args: argparse.Namespace) -> None:
 
     paragraph(f"Trained on {model.trained_on}.")
     paragraph(summary.left_out(training))
+    paragraph(summary.repeated(training))
     print(f"\nTrip classes, by {', '.join(model.trips.features)}:")
     for index, description in enumerate(summary.class_descriptions(training)):
         print(f"  {index + 1}: {description}")

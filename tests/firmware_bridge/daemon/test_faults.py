@@ -135,8 +135,8 @@ def test_flapping_fault_cannot_flood_the_journal(monkeypatch):
     assert "299 such lines were left out" in passed[-1]
 
 
-def test_month_of_driving_leaves_memory_flat(example_model):
-    """Steps of three seconds, the most that gives every second a speed, and parked nights keep this quick."""
+def test_thirty_days_leave_memory_flat(example_model):
+    """An hour a day in steps of three seconds keeps this quick; the benchmarks drive a whole month."""
     logic = Logic(J1939Speed(), Tracker(example_model, DEFAULT_METHOD), Publisher(DEFAULT_IDENTIFIER, 1))
     speeds, blocks = cycle(synthetic_shift(0, trip_m=2000)[::3].tolist()), []
     for day in range(30):
