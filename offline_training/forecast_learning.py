@@ -57,11 +57,11 @@ def learn_forecast(
 
     forecast = np.einsum("rw,raw->ra", rows, to_forecast[band]) * _FORECAST_TRUST
     waves = _waves(_LOGISTIC_WAVES, _LOGISTIC_SMOOTH)
-    logistic = LogisticRegression(
-        C=1 / (_LOGISTIC_PULL * rows_per_trip), fit_intercept=False, tol=_LOGISTIC_TOLERANCE, max_iter=1000
-    )
+    logistic = LogisticRegression(fit_intercept=False, tol=_LOGISTIC_TOLERANCE, max_iter=1000)
     true_class = trips.classify(final[:, : len(trips.features)])
-    logistic.fit(_spread(np.hstack((forecast, rows * trust)), waves[band]), true_class[trip])
+    # The pull is given as row weights, as the parameter for it differs between versions of scikit-learn.
+    weight = np.full(len(trip), 1 / (_LOGISTIC_PULL * rows_per_trip))
+    logistic.fit(_spread(np.hstack((forecast, rows * trust)), waves[band]), true_class[trip], weight)
     against_first = logistic.coef_[1:] - logistic.coef_[0] if len(trips) > 2 else logistic.coef_
     on_forecast, direct = np.split(_fold(against_first, waves), [route.class_axes], axis=2)
     weights = _FORECAST_TRUST * on_forecast @ to_forecast + direct * trust

@@ -54,7 +54,9 @@ def make_pool(shifts: Sequence[Shift], model: Model, class_index: int | None) ->
     speeds, sums, trip_classes, snippet_sums, trip_sums, seconds = [], [], [], [], [], []
     snippets_per_trip: list[list[int]] = [[] for _ in range(len(model.trips))]
     for shift, trip, trip_class in _trips(shifts, model, class_index):
-        terms = terms_of(np.append(shift.samples.speed[shift.rows(trip.segment)], 0), model.thresholds, from_rest=True)
+        terms = terms_of(
+            np.pad(shift.samples.speed[shift.rows(trip.segment)], (0, 1)), model.thresholds, from_rest=True
+        )
         starts = [snippet.first_s - trip.segment.first_s for snippet in trip.snippets]
         speeds += np.split(terms[Term.SPEED].astype(np.int32), starts)[1:]
         sums.append(piece_sums(terms, starts))
