@@ -57,7 +57,11 @@ def find_signal(path: Path, name: str | None) -> Found:
 
 def _likely(units: dict[str, str], name: str) -> list[str]:
     def likeness(full: str) -> float:
-        speed_like = bool(unit_in(units[full])) + bool(re.search("speed|spd|veloc", full.partition(".")[2], re.I))
+        speed_like = (
+            bool(unit_in(units[full]))
+            + ("vehicle" in full.lower())
+            + bool(re.search("speed|spd|veloc", full.partition(".")[2], re.I))
+        )
         return (
             speed_like / 3
             + SequenceMatcher(None, name.lower().rpartition(".")[2], full.lower().partition(".")[2]).ratio()

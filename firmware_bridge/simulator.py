@@ -1,5 +1,6 @@
 """A drive as J1939 speed frames, for a bench."""
 
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -10,7 +11,7 @@ from typing import BinaryIO
 import can
 
 from firmware_bridge.j1939_speed import CCVS_IDENTIFIER, ccvs_data
-from firmware_bridge.links.link import UP, Link
+from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import read_recordings
@@ -18,6 +19,8 @@ from firmware_bridge.speed_source import InputOptions
 from firmware_bridge.synthetic import synthetic_shift
 from predictor.errors import InputError
 from predictor.thresholds import Thresholds
+
+log = logging.getLogger(__name__)
 
 FRAMES_PER_S = 10
 
@@ -51,9 +54,12 @@ def play(frames: Iterable[tuple[int, bytes]], wiring: Wiring) -> None:
     """In real time, except that a long hole lasts only until it has closed the trip."""
     with closing(Link(wiring, [(CCVS_IDENTIFIER, 0x1FFFFFFF, True)], silent=False)) as link:
         due_s = time.monotonic()
-        link.receive(due_s)
-        if link.condition != UP:
-            raise InputError(f"cannot open {wiring}; for a vcan: sudo ip link add vcan0 up type vcan")
+        try:
+            link.open(due_s)
+        except (OSError, can.CanError) as error:
+            remedy = "make a vcan with: sudo ip link add vcan0 up type vcan"
+            raise InputError(f"cannot open {wiring} ({error}); {remedy}") from error
+        log.warning("playing onto %s; Ctrl-C stops it", wiring)
         for _, payload in frames:
             for _ in range(FRAMES_PER_S):
                 link.receive(time.monotonic())

@@ -40,18 +40,21 @@ class Link:
         self._joined = self._was_stale = False
         self._retry_s = self._emptied_s = 0.0
 
+    def open(self, now_s: float) -> Port:
+        """`receive` does this by itself, and keeps a failure to itself."""
+        self._retry_s, self._emptied_s = now_s + RETRY_S, now_s
+        self._port = open_port(self.wiring, self._filters, self._silent)
+        return self._port
+
     def receive(self, now_s: float) -> list[can.Message]:
         """The waiting frames, stamped with the earliest that they can have come: when the queue was last empty.
 
         Drivers stamp frames by the wall clock, which jumps, or on reading, which makes an old frame look fresh.
         """
         try:
-            if self._port is None:
-                if now_s < self._retry_s:
-                    return []
-                self._retry_s, self._emptied_s = now_s + RETRY_S, now_s
-                self._port = open_port(self.wiring, self._filters, self._silent)
-            frames, emptied = self._port.receive(now_s)
+            if self._port is None and now_s < self._retry_s:
+                return []
+            frames, emptied = (self._port or self.open(now_s)).receive(now_s)
         except Exception as error:  # drivers raise every kind
             self._fail(error)
             return []

@@ -33,7 +33,7 @@ class Clock:
         steps = np.diff(times)
         if (back := steps < -JITTER_S).any():
             # A single stamp far from neighbours that agree with each other is corrupt; it is no step of the clock.
-            stray = np.append((back[:-1] | back[1:]) & (steps[:-1] * steps[1:] < 0), False)
+            stray = np.append((back[:-1] | back[1:]) & ((steps[:-1] < 0) != (steps[1:] < 0)), False)
             stray[:-1] &= np.abs(steps[:-1] + steps[1:]) < np.minimum(np.abs(steps[:-1]), np.abs(steps[1:])) / 2
             sound, times = sound[~stray], np.delete(times, stray.nonzero()[0] + 1)
             steps = np.diff(times)

@@ -1,6 +1,8 @@
 """Logs that a library reads by seeking: MF4 through asammdf, and python-can's SQLite."""
 
+import gc
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -96,4 +98,11 @@ def _copy(content: Iterator[bytes], name: str) -> Iterator[Path]:
         try:
             yield path
         except Exception as error:  # they raise every kind
-            raise Unusable(f"it is damaged or holds no raw CAN frames ({error!r:.100}); convert it to ASC") from error
+            # A reader that failed half-way fails again when it is collected, and would print that.
+            hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+            traceback.clear_frames(error.__traceback__)
+            gc.collect()
+            sys.unraisablehook = hook
+            raise Unusable(
+                f"it is damaged or holds no raw CAN frames ({error!r:.100}); copy it again, or convert it to ASC"
+            ) from error

@@ -10,7 +10,7 @@ from firmware_bridge.units import unit_in
 from predictor.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_MOST_TITLE_ROWS = 100
+_MOST_TITLE_ROWS, _LONGEST_TITLE = 100, 120
 _SPEED = re.compile(r"speed|velocit|geschw|vitesse|velocidad|\b(spd|vel|v|ua|kmh|kph|mph|mps|km h)\b")
 _OTHER_SPEED = re.compile(
     r"engine|motor|shaft|fan|wind|rpm|limit|target|cruise|accuracy|error|vertical|\b(max|min|avg|mean|set|acc)\b"
@@ -52,8 +52,19 @@ def find_layout(lines: list[str], options: InputOptions) -> Layout | None:
     for index, line in enumerate(lines[:_MOST_TITLE_ROWS]):
         for separator in _SEPARATORS:
             header = _cells(line.lstrip("#"), separator)
+            if any(
+                len(title) > _LONGEST_TITLE or not title.replace("\t", "").replace("\xa0", "").isprintable()
+                for title in header
+            ):
+                continue
             below = [row for text in lines[index + 1 : index + 6] if any(row := _cells(text, separator))]
-            if not below and separator != " " and _columns(header, None, _SPEED) and _columns(header, None, _TIME):
+            if (
+                not below
+                and not index
+                and separator != " "
+                and _columns(header, None, _SPEED)
+                and _columns(header, None, _TIME)
+            ):
                 raise Unusable("it has a header, but no rows")
             if len(header) < 2 or not any(len(row) > 1 and _has_digits(row) for row in below):
                 continue
@@ -65,7 +76,13 @@ def find_layout(lines: list[str], options: InputOptions) -> Layout | None:
             ]
             if times and speeds and not _is_title(header, lines[index + 1 :], separator):
                 return _layout(lines, index, separator, header, times, speeds, options)
-            if separator != " " and len(header) > len(near_miss) and not _has_digits(header) and (times or speeds):
+            if (
+                separator != " "
+                and len(header) > len(near_miss)
+                and len(header) in map(len, below[:2])
+                and not _has_digits(header)
+                and (times or speeds)
+            ):
                 near_miss = header
     if not near_miss:
         return None

@@ -22,6 +22,7 @@ from predictor.thresholds import Thresholds
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMBER = re.compile(r"([-+]?[\d.,\s']*\d[.,]?(?:[eE][-+]?\d+)?)\s*([^\d\s:/-]\D*)?")
 _LONGEST_TIME = 48
+_FARTHEST_ROWS_S = 60
 
 
 def decoded_lines(text: bytes) -> list[str]:
@@ -58,10 +59,10 @@ class Table:
             first = tuple(np.concatenate(column)[::-1] for column in zip(first, *parts, strict=True))  # type: ignore[assignment]
             steps = -steps
         if len(steps) > 2 and (step_s := steps[len(steps) // 2]) > thresholds.max_age_s + 1:
-            self._tally.remarks.append(
-                f"its rows are {step_s:g} s apart and a reading counts for {thresholds.max_age_s} s, so many seconds "
-                "have no speed (train with a larger --max-age-s; a time in ms must say so, as in time_ms)"
-            )
+            apart = f"its rows are {step_s:g} s apart and a reading counts for {thresholds.max_age_s} s"
+            if step_s > _FARTHEST_ROWS_S:
+                raise InputError(f"{apart}; if the times are milliseconds, say so in the header, as in time_ms")
+            self._tally.remarks.append(f"{apart}, so many seconds have no speed; train with a larger --max-age-s")
         for time_s, speed in chain([first], parts):
             sound, time_s = self.clock.splice(time_s)
             speed_kmh = speed[sound] * KMH_PER_UNIT[self._layout.unit]

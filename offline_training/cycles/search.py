@@ -30,12 +30,15 @@ def search(pool: Pool, shortest_s: int, longest_s: int, seed: int) -> list[int] 
         return float(np.sqrt(np.mean(errors**2)) + (_TOO_LONG_OR_SHORT * (1 + beyond) if beyond else 0))
 
     best: list[int] = []
+    length_weight = _LENGTH_WEIGHT
     for _ in range(_STARTS):
         anchors, free = _anchors(pool, duration_s, rng)
-        for cycle in _exchanges(pool, anchors, free, duration_s, rng):
+        for cycle in _exchanges(pool, anchors, free, duration_s, length_weight, rng):
             best = min(best, cycle, key=cost)
         if cost(best) < _GOOD_ENOUGH:
             break
+        if cost(best) >= _TOO_LONG_OR_SHORT:
+            length_weight *= 3
     return list(rng.permutation(best).tolist()) if cost(best) < _TOO_LONG_OR_SHORT else None
 
 
@@ -66,11 +69,11 @@ def _errors_of_sums(pool: Pool, sums: Ints, duration_s: float) -> Floats:
         for name, ratio in RATIOS.items()
         if ratio.denominator is not None
     ]
-    return np.stack([*ratios, _LENGTH_WEIGHT * shares[..., Term.KNOWN]], axis=-1)
+    return np.stack([*ratios, shares[..., Term.KNOWN]], axis=-1)
 
 
 def _exchanges(
-    pool: Pool, anchors: list[int], free: Ints, duration_s: float, rng: np.random.Generator
+    pool: Pool, anchors: list[int], free: Ints, duration_s: float, length_weight: float, rng: np.random.Generator
 ) -> Iterator[list[int]]:
     """Ever better cycles, on the whole: a step may go uphill, or the search would stick."""
     order = rng.permutation(free)
@@ -79,7 +82,8 @@ def _exchanges(
     none, errors = len(pool.sums), np.zeros((len(pool.sums) + 1, len(RATIOS) - len(MAXIMA) + 1), np.float32)
     errors[:none] = _errors_of_sums(pool, pool.sums, duration_s)
     fixed = _errors_of_sums(pool, pool.total(anchors), duration_s).astype(np.float32)
-    fixed[-1] -= _LENGTH_WEIGHT
+    errors[:, -1] *= length_weight
+    fixed[-1] = (fixed[-1] - 1) * length_weight
     now = np.inf
     for step in range(_STEPS):
         kept = rng.permutation(chosen)[rng.choice([1, 2, 2, 2, 3]) :].astype(np.intp)

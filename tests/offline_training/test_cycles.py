@@ -50,7 +50,7 @@ def test_target_is_over_the_trips_joined_with_the_mean_of_their_maxima(synthetic
 
 
 @pytest.mark.parametrize("method", ["search", "paper"])
-@pytest.mark.parametrize("duration_s", [600, 5000])
+@pytest.mark.parametrize("duration_s", [200, 5000])
 def test_file_has_the_printed_statistics_rests_at_both_ends_and_follows_the_seed(
     tmp_path, synthetic_logs, method, duration_s
 ):

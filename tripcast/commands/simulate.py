@@ -4,7 +4,6 @@ False speed on a real vehicle is dangerous, so it plays only onto vcan, the virt
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 from predictor.errors import InputError
@@ -42,5 +41,4 @@ def execute(args: argparse.Namespace) -> None:
             f"{wiring} may be a real vehicle, where false speed is dangerous; use a vcan, "
             "or add --real-hardware if no vehicle is attached"
         )
-    print(f"tripcast: playing {args.log or 'a synthetic shift'} onto {wiring}; Ctrl-C stops it", file=sys.stderr)
     simulator.play(frames, wiring)

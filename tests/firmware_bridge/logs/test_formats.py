@@ -247,6 +247,11 @@ def test_candump_on_standard_input(tmp_path):
     )
 
 
+def test_cut_mf4_gets_one_line(tmp_path):
+    (tmp_path / "cut").write_bytes(steps(tmp_path, "mf4")[:3000])
+    assert "it is damaged" in refusal("replay", tmp_path / "cut")
+
+
 def test_mf4_without_the_extra_says_how_to_install_it(tmp_path):
     (tmp_path / "a").write_bytes(b"MDF     4.10")
     (tmp_path / "asammdf.py").write_text("raise ModuleNotFoundError")

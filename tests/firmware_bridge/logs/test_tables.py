@@ -81,6 +81,7 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
         ("time,speed_kmh\n1,2\n", {"speed_column": "spead"}, "no column 'spead'"),
         ("time,speed_kmh\n" + "1,2,5\n" * 9, {}, "most rows cannot be read"),
         ("time,speed_kmh\n1,\n2,999\n", {}, "no valid speed"),
+        ("time,speed_kmh\n0,1\n1000,1\n2000,1\n3000,1\n", {}, "time_ms"),
         ("time,speed_kmh\n", {}, "no rows"),
         ("PK\x03\x04", {}, "export it as CSV"),
     ],
