@@ -143,7 +143,8 @@ class Estimator:
         features = self.model.forecast.route.measure(sums)
         scaled = trips.scale(features[:, : len(trips.features)])
         unfamiliar = self._watch.unfamiliar(self.model.familiar, terms[Term.SPEED], sums, scaled)
-        out.status[rows] = np.where(unfamiliar, Status.UNFAMILIAR.value, Status.TRACKING.value)
+        out.status[rows] = Status.TRACKING.value
+        out.status[rows][unfamiliar] = Status.UNFAMILIAR.value
         if fused:
             probabilities[:], class_index = self._forecaster.in_trip(terms, sums, features, probabilities)
         else:

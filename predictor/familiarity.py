@@ -34,14 +34,17 @@ class Watch:
 
     def unfamiliar(self, familiar: Familiar, speed: Ints, sums: Ints, scaled_features: Floats) -> Bools:
         """Too fast holds for the rest of the trip; strange statistics hold until they come back."""
-        fast_s = (speed > familiar.top_speed_kmh * STEPS_PER_KMH).cumsum() + self.fast_s
-        self.fast_s = int(fast_s[-1])
-        level = strangeness(scaled_features) * (sums[:, Term.KNOWN] >= SETTLED_S)
-        strange = level > familiar.top_strangeness
+        fast = speed > familiar.top_speed_kmh * STEPS_PER_KMH
+        level = strangeness(scaled_features)
+        if sums.item(0, Term.KNOWN) < SETTLED_S:
+            level[sums[:, Term.KNOWN] < SETTLED_S] = 0
+        strange: Bools = level > familiar.top_strangeness
         if self.strange or np.count_nonzero(strange):
             decided = strange | (level < familiar.top_strangeness - _RETURN_MARGIN)
             last_decided = np.maximum.accumulate(np.where(decided, np.arange(len(level)), -1))
             strange = np.where(last_decided < 0, self.strange, strange[last_decided])
             self.strange = bool(strange[-1])
-        unfamiliar: Bools = strange | (fast_s >= FAST_S)
-        return unfamiliar
+        before_s, self.fast_s = self.fast_s, self.fast_s + int(np.count_nonzero(fast))
+        if self.fast_s >= FAST_S:
+            strange |= fast.cumsum() + before_s >= FAST_S
+        return strange

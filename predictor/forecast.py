@@ -30,11 +30,11 @@ class Forecast:
     def probabilities(self, rows: Floats, offsets: Floats, distance_m: Floats) -> Floats:
         """(trip classes, seconds) from evidence (rows, seconds) at distances that do not decrease."""
         log_odds = np.zeros((self.weights.shape[1] + 1, len(distance_m)))
-        edges = [0, *distance_m.searchsorted(self.band_edges_m).tolist(), len(distance_m)]
+        first, last = self.band_edges_m.searchsorted((distance_m.item(0), distance_m.item(-1)), "right").tolist()
+        inner = distance_m.searchsorted(self.band_edges_m[first:last]).tolist() if first < last else []
         weights = self._scaled[:, :, : len(rows)]
-        for band, (start, stop) in enumerate(pairwise(edges)):
-            if start < stop:
-                np.add(weights[band].dot(rows[:, start:stop]), offsets[band], out=log_odds[1:, start:stop])
+        for band, (start, stop) in enumerate(pairwise([0, *inner, len(distance_m)]), first):
+            np.add(weights[band].dot(rows[:, start:stop]), offsets[band], out=log_odds[1:, start:stop])
         return softmax(log_odds)
 
     @cached_property
@@ -48,6 +48,7 @@ class Forecaster:
     def __init__(self, forecast: Forecast) -> None:
         self._forecast, self._route = forecast, forecast.route
         self._history = History.new(self._route)
+        self._nothing_yet = self._route.measure([NOTHING])
         self.begin(None)
 
     def begin(self, first_s: int | None) -> None:
@@ -74,7 +75,7 @@ class Forecaster:
 
     def in_layover(self, belief: Floats) -> Floats:
         """The probabilities for the next trip, as if it began now."""
-        moments = Moments(np.zeros(1), self._route.measure([NOTHING]), self._misfit[:, np.newaxis], belief[np.newaxis])
+        moments = Moments(np.zeros(1), self._nothing_yet, self._misfit[:, np.newaxis], belief[np.newaxis])
         rows = evidence(self._route, self._outset, moments)
         return self._forecast.probabilities(rows, self._offsets, moments.distance_m)[:, 0]
 

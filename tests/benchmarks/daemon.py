@@ -1,5 +1,6 @@
 """The daemon's start-up, memory and tick."""
 
+import gc
 import os
 import socket
 import subprocess
@@ -35,7 +36,7 @@ def start_up(tripcast, *options):
 def tick_ms(pause_s):
     """Each tick of a synthetic shift with three senders, from frames in to frame out. A pause lets the caches cool."""
     logic, times_s = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
-    logic.publisher.join()
+    gc.set_threshold(100_000)  # as the command line does
     for second, speed_kmh in enumerate(synthetic_shift(5, trip_m=3000)):
         raw = ccvs_data(speed_kmh)[1:3]
         sent = {0x18FEF100: ccvs_data(speed_kmh), 0x0CFE6CEE: bytes(6) + raw, 0x18FEBF0B: raw + bytes(6)}
