@@ -127,15 +127,11 @@ class Table:
 
     def _time_and_speed(self, line: str) -> tuple[str, str] | None:
         layout, cells = self._layout, self._layout.cells(line)
-        if (
-            "\0" in line
-            or any(cells[len(layout.header) :])
-            or len(cells) <= max(layout.time, layout.speed, layout.date or 0)
-        ):
+        too_few = len(cells) <= max(layout.time, layout.speed, layout.date or 0)
+        if too_few or any(cells[len(layout.header) :]) or "\0" in line:
             return None
-        return cells[layout.time] if layout.date is None else f"{cells[layout.date]} {cells[layout.time]}", cells[
-            layout.speed
-        ]
+        time = cells[layout.time] if layout.date is None else f"{cells[layout.date]} {cells[layout.time]}"
+        return time, cells[layout.speed]
 
     def _time(self, cell: str) -> float:
         return _number(cell.replace(self._thousands, ""), lambda suffix: suffix in ("s", "sec"))

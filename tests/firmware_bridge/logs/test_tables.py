@@ -24,6 +24,7 @@ def table(tmp_path, text, **options):
         "time,speed\nms,km/h\n1000000,12.5\n1001000,36\n",
         "time_s  speed_kmh\n 1000   12.5\n 1001   36\n",
         "time_s,engine_speed_rpm,wheel_speed_kmh,vehicle_speed_kmh\n1000,900,1,12.5\n1001,900,2,36\n",
+        "yaw (rad/s),uptime,Battery (V),timestamp,gps_speed_kmh\n0.1,5,24,1000,12.5\n0.2,6,24,1001,36\n",
         "cycSecs,cycMps\n1000,3.4722\n1001,10\n",
         "time_s,speed_kmh\n1001,36\n1000,12.5\n",
         "time_s,speed_kmh\n999.5,1\n999.9,12.5\n1000,\n1000.5,2\n1001,36\n1000.9,3\n1001.2,4\n",
