@@ -106,7 +106,7 @@ def _with_delta(text_format: TextFormat, matches: list[shapes.Match]) -> TextFor
         return text_format
     times = [float(match["time"] + b"." + (match["fraction"] or b"0")) for match in matches[1:]]
     rises, falls = (sum(b * sign > a * sign for a, b in pairwise(times)) for sign in (1, -1))
-    return replace(text_format, delta=len(times) > 1 and 4 * falls >= rises)
+    return replace(text_format, delta=len(times) > 1 and any(times) and 4 * falls >= rises)
 
 
 def _asc(head: str) -> list[TextFormat]:
