@@ -69,7 +69,9 @@ def test_closed_pipe_ends_quietly(synthetic_logs):
 def test_ctrl_c_ends_quietly_while_workers_read(tmp_path, synthetic_logs):
     os.mkfifo(slow := tmp_path / "slow")
     arguments = [*TRIPCAST, "evaluate", slow, synthetic_logs, "--model", "example"]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process, slow.open("w"):
+    # A shell's background job ignores SIGINT, and so would its children.
+    as_in_a_terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, **as_in_a_terminal) as process, slow.open("w"):
         time.sleep(0.3)
         os.killpg(process.pid, signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)
