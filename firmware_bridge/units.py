@@ -4,10 +4,10 @@ import re
 
 KMH_PER_UNIT = {"km/h": 1.0, "m/s": 3.6, "mph": 1.609344}
 _SPELLINGS = {
-    "km/h": r"km ?(?:/|p|per)? ?h(?:r|our)?|kph",
+    "km/h": r"(?:km|kilomet(?:er|re)s?) ?(?:/|p|per)? ?h(?:r|our)?|kph",
     "mph": r"mph|mi(?:les)? ?(?:/|per)? ?h(?:r|our)?",
     # "ms" alone is a time, and m/s² an acceleration.
-    "m/s": r"mps|m(?: ?/ ?| per | )s(?:ec)?(?![/^²2]| 2)",
+    "m/s": r"mps|m(?:et(?:er|re)s?)?(?: ?/ ?| per | )s(?:ec(?:ond)?)?(?![/^²2]| 2| squared)",
 }
 
 

@@ -24,7 +24,7 @@ class Tally:
         self.damaged += count
         if count and not self.first_damaged:
             text = what if isinstance(what, str) else what[:200].decode(errors="replace").strip()
-            self.first_damaged = ascii(text[:70])
+            self.first_damaged = ascii(text[:70].replace("\ufffd", "?"))
 
     def notes(self) -> list[str]:
         skipped = (

@@ -106,7 +106,7 @@ class LogFile:
         if not (layout := find_layout(decoded_lines(b"\n".join(lines)), options)):
             raise Unusable(
                 "it is neither a CAN log in a format that tripcast reads, nor a table with rows under a header "
-                "such as time_s,speed_kmh"
+                "such as time_s,speed_kmh; export it as one of those, such as a candump log, ASC or BLF"
                 if first.strip(b"\0 \t\r\n")
                 else "it is empty"
             )

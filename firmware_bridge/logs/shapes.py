@@ -84,8 +84,8 @@ def fingerprint(rows: Rows, match: Match, *groups: str) -> Floats:
 
 
 def seconds(rows: Rows, match: Match, scale: float = 1, swap_day_and_month: bool = False) -> Floats:
-    """The time in the groups `time` and `fraction`, and those of a date that the pattern has. No zone means UTC."""
-    time_s = decimal(rows, match, "time") * scale
+    """The time in the groups `minus`, `time` and `fraction`, and in those of a date. No zone means UTC."""
+    time_s = decimal(rows, match, "time") * (-scale if any(span(match, "minus")) else scale)
     if "minute" not in match.re.groupindex:
         return time_s
     groups = {name: text for name, text in match.groupdict().items() if text}

@@ -7,7 +7,7 @@ from predictor.errors import InputError
 
 _SPEED = re.compile(r"speed|velocit|geschw|vitesse|velocidad|^v\b|\b(spd|vel|kmh|kph|mph|mps|km h)\b")
 _OTHER_SPEED = re.compile(
-    r"engine|motor|shaft|fan|wind|rpm|limit|target|cruise|accuracy|error|vertical|\b(max|min|avg|mean|set|acc)\b"
+    r"engine|motor|shaft|rpm|limit|target|cruise|accuracy|error|vertical|\b(fan|wind)|\b(max|min|avg|mean|set|acc)\b"
 )
 _UNIT_WORDS = re.compile(r"\b(kmh|kph|mph|mps|km|m|h|s|hr)\b")
 _TIME = re.compile(r"time|zeit|temps|tiempo|epoch|^(t|ts|s)\b|\b(secs|seconds|utc)\b|^sec\b")
@@ -50,11 +50,14 @@ def vehicle_speed(header: list[str], speeds: list[int]) -> int:
     """The one column that is the vehicle's speed, or the first of several that differ only in unit."""
     titles = {column: _UNIT_WORDS.sub("", words(header[column])).strip() for column in speeds}
     likely = [column for column in speeds if not _OTHER_SPEED.search(titles[column])]
+    # A driving cycle has only a target speed.
+    likely = likely or [column for column in speeds if titles[column] == "target speed"]
     for chosen in ([c for c in likely if "vehicle" in titles[c]], [c for c in likely if titles[c] == "speed"], likely):
         if len({titles[column] for column in chosen}) == 1:
             return chosen[0]
     candidates = listed([header[column] for column in speeds])
-    raise InputError(f"which of {candidates} is the vehicle's speed? Name it with --speed-column")
+    which = f"which of {candidates} is" if len(speeds) > 1 else f"is {candidates}"
+    raise InputError(f"{which} the vehicle's speed? Name it with --speed-column")
 
 
 def seconds_per_unit(title: str) -> float | None:

@@ -70,7 +70,7 @@ def _possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str], l
 
 
 def _what_is_lacking(header: list[str], options: InputOptions) -> str:
-    if {"id", "data"} <= set(map(columns.words, header)):
+    if {"id", "data"} <= set(columns.words(" ".join(header)).split()):
         return "it holds CAN frames in a layout that tripcast does not read; convert it to ASC or a candump log"
     has_speed = columns.speed_columns(header, options.speed_column)
     kind, name = ("time", options.time_column) if has_speed else ("speed", options.speed_column)
@@ -135,4 +135,4 @@ def _unit(title: str, given: str | None) -> str:
         raise InputError(f"column '{title}' is in {stated}, but --speed-unit says {given}; {remedy}")
     if unit := stated or given:
         return unit
-    raise InputError(f"column '{title}' does not state its unit; add --speed-unit km/h, m/s or mph")
+    raise InputError(f"column '{title}' does not state km/h, m/s or mph; if its unit is one of them, add --speed-unit")

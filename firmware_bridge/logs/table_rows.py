@@ -12,7 +12,7 @@ from firmware_bridge.logs.clock import Clock
 from firmware_bridge.logs.findings import Tally
 from firmware_bridge.logs.table_bulk import read_in_bulk
 from firmware_bridge.logs.table_layout import Layout
-from firmware_bridge.logs.table_times import DateTimes, scale_and_start
+from firmware_bridge.logs.table_times import PACKED, DateTimes, scale_and_start
 from firmware_bridge.units import KMH_PER_UNIT, unit_in
 from predictor.arrays import Floats
 from predictor.errors import InputError
@@ -23,6 +23,8 @@ _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMBER = re.compile(r"([-+]?[\d.,\s']*\d[.,]?(?:[eE][-+]?\d+)?)\s*([^\d\s:/-]\D*)?")
 _LONGEST_TIME = 48
 _FARTHEST_ROWS_S = 60
+_CHANCE_ROWS, _CHANCE_SHARE = 20, 0.05  # more odd rows than both are no accident
+_DISAGREE_KMH = 10
 
 
 def decoded_lines(text: bytes) -> list[str]:
@@ -44,11 +46,13 @@ class Table:
         )
         rows = [row for line in some if (row := self._time_and_speed(line)) and re.search(r"\d", row[0])]
         times, speeds = [time for time, _ in rows], [speed for _, speed in rows]
-        numeric = sum(map(bool, map(_NUMBER.fullmatch, times))) >= len(times) / 2
+        numeric = (
+            sum(bool(_NUMBER.fullmatch(time)) and not PACKED.match(time.encode()) for time in times) >= len(times) / 2
+        )
         self.dates = None if numeric else DateTimes(times, date_order)
         self._thousands = _thousands_mark(times, speeds)
         examples = np.array([*map(self._time, dict.fromkeys(times[:30]))])
-        self._scale, self._start_s = scale_and_start(examples, None if self.dates else layout.seconds_per_unit)
+        self._scale, self._start_s = scale_and_start(examples, 1 if self.dates else layout.seconds_per_unit)
         self.clock = Clock(tally, self.dates.period_s if self.dates else 0)
 
     def readings(self, blocks: Iterator[bytes], thresholds: Thresholds) -> Iterator[Readings]:
@@ -63,14 +67,21 @@ class Table:
             if step_s > _FARTHEST_ROWS_S:
                 raise InputError(f"{apart}; if the times are milliseconds, say so in the header, as in time_ms")
             self._tally.remarks.append(f"{apart}, so many seconds have no speed; train with a larger --max-age-s")
+        too_fast = 0
         for time_s, speed in chain([first], parts):
             sound, time_s = self.clock.splice(time_s)
             speed_kmh = speed[sound] * KMH_PER_UNIT[self._layout.unit]
-            speed_kmh[~(np.abs(speed_kmh) <= thresholds.max_speed_kmh)] = np.nan
+            invalid = np.abs(speed_kmh) > thresholds.max_speed_kmh
+            speed_kmh[invalid], too_fast = np.nan, too_fast + int(np.count_nonzero(invalid))
+            _require_one_vehicle(time_s, speed_kmh)
             # Only a second's newest valid reading counts.
             second, needed = np.ceil(time_s), np.ones(len(time_s), np.bool_)
             needed[1:-1] = (second[1:-1] != second[2:]) | np.isnan(speed_kmh[2:]) | (time_s[2:] < time_s[1:-1])
             yield Readings(time_s[needed], speed_kmh[needed], np.zeros(np.count_nonzero(needed), np.int32))
+        if too_fast > max(_CHANCE_ROWS, self._tally.examined * _CHANCE_SHARE):
+            self._tally.remarks.append(
+                f"{too_fast:,} rows are over {thresholds.max_speed_kmh:g} km/h and give no speed; check the unit"
+            )
         if self._tally.damaged > max(3, self._tally.examined / 2):
             raise InputError(
                 f"most rows cannot be read, such as {self._tally.first_damaged}; check the separator and the "
@@ -138,6 +149,14 @@ class Table:
 
     def _speed(self, cell: str) -> float:
         return _number(cell, lambda suffix: unit_in(suffix) == self._layout.unit)
+
+
+def _require_one_vehicle(time_s: Floats, speed_kmh: Floats) -> None:
+    """A fleet's export has a row for each bus and second."""
+    (shared,) = (time_s[1:] == time_s[:-1]).nonzero()
+    clashes = np.count_nonzero(np.abs(speed_kmh[shared + 1] - speed_kmh[shared]) > _DISAGREE_KMH)
+    if clashes > max(_CHANCE_ROWS, len(time_s) * _CHANCE_SHARE):
+        raise InputError("many rows have the same time and quite different speeds; give each vehicle a file of its own")
 
 
 def _number(cell: str, is_unit: Callable[[str], bool]) -> float:

@@ -12,17 +12,25 @@ from predictor.errors import InputError
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 _CLOCK = (
     r"(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<time>\d\d)(?:[.,:](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])m)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?[\s\x22]*$"
+    r"\s*(?:z|utc|[a-z]{2,3}t)?(?:(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?[\s\x22]*$"
 )
+_PACKED_DATE = r"(?P<year>20\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)"
 _YEAR, _DAY, _MONTH = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)", r"(?P<month>\d\d?)"
 _NAME, _THEN = r"(?P<month_name>[^\s\d.,/-]{3,12})\.?", r"(?:[t_,;\s\x22]+)"
 _EITHER_ORDER = re.compile(rf"[\s\x22]*{_DAY}[/-]{_MONTH}[/-]{_YEAR}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
-_TIME_OF_DAY = re.compile(rf"[\s\x22]*{_CLOCK}".encode(), re.IGNORECASE)
+_TIME_OF_DAY = re.compile(rf"[\s\x22]*(?:\d+ days?,? )?{_CLOCK}".encode(), re.IGNORECASE)
+# As Unix time in any unit, these digits would be centuries away.
+PACKED = re.compile(
+    rf"[\s\x22]*{_PACKED_DATE}[t_ -]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<time>\d\d)"
+    r"[.,]?(?P<fraction>\d{3}|(?<=[.,])\d{1,9})?z?[\s\x22]*$".encode(),
+    re.IGNORECASE,
+)
 _PATTERNS = [
     *(
         re.compile(rf"[\s\x22]*(?:[a-z]{{3,9}},?\s+)??{date}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
         for date in (
             rf"(?P<year>\d{{4}})[-/.]{_MONTH}[-/.]{_DAY}",
+            _PACKED_DATE,
             rf"{_DAY}\.{_MONTH}\.{_YEAR}",
             rf"{_DAY}\.?[\s-]{_NAME}[\s-]{_YEAR}",
             rf"{_NAME}\s{_DAY},?\s{_YEAR}",
@@ -30,6 +38,7 @@ _PATTERNS = [
     ),
     _EITHER_ORDER,
     _TIME_OF_DAY,
+    PACKED,
 ]
 _SPREADSHEET_DAYS = (30_000, 70_000)  # 1982 to 2091, counted from 1899
 

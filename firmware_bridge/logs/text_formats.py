@@ -1,7 +1,7 @@
 """The CAN log formats that are text: for each, how to recognise it and the pattern of a frame's line.
 
-A pattern's groups are `time` and `fraction` (or a date, see `shapes.seconds`), `channel`, `id`, `extended`, `data`, and
-the data's size as `length` or as the length `code`. The engine is in `text_frames.py`.
+A pattern's groups are those of a time (see `shapes.seconds`), `channel`, `id`, `extended`, `data`, and the data's
+size as `length` or as the length `code`. The engine is in `text_frames.py`.
 """
 
 import binascii
@@ -16,12 +16,12 @@ from firmware_bridge.logs import shapes
 from firmware_bridge.logs.findings import Unusable
 from firmware_bridge.logs.frames import Frame
 
-_TIME = r"(?P<time>\d{1,17})(?:[.,](?P<fraction>\d{1,20}))?"
+_TIME = r"(?P<minus>-?)(?P<time>\d{1,17})(?:[.,](?P<fraction>\d{1,20}))?"
 _DATE = r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d) (?P<hour>\d\d):(?P<minute>\d\d):"
 _ID = r"(?P<id>[0-9a-f]{1,8})"
 _SPACED_BYTES = r"(?P<data>(?: +[0-9a-f]{2})*)"
 _PACKED_BYTES = r"(?P<data>(?:[0-9a-f]{2})*)"
-_END = r" *\r?$"
+_END = r" *\r*$"
 
 
 def _from_hex(text: bytes) -> bytes:
@@ -81,7 +81,7 @@ def recognise(lines: list[bytes]) -> TextFormat | None:
             if matches := list(filter(None, map(text_format.match, lines))):
                 return _with_delta(text_format, matches) if describe is _candump else text_format
     if ("[" in head or "#" in head) and re.search(
-        r"^\s*\S+\s+(\S+\s+){0,3}[0-9A-Fa-f]{3,8}(\s+\[\d+\]|#[0-9A-Fa-f]*\s*$)", head, re.MULTILINE
+        r"^\s*[^\s(]\S*\s+(\S+\s+){0,3}[0-9A-Fa-f]{3,8}(\s+\[\d+\]|#[0-9A-Fa-f]*\s*$)", head, re.MULTILINE
     ):
         raise Unusable(
             "this is candump's output without timestamps; record with `candump -l can0` or `candump -ta can0`"
@@ -113,7 +113,7 @@ def _asc(head: str) -> list[TextFormat]:
     decimal = bool(re.search(r"^base\s+dec", head, re.IGNORECASE | re.MULTILINE))
     digit, byte = (r"\d", r"\d{1,3}") if decimal else ("[0-9a-f]", "[0-9a-f]{2}")
     identifier = rf"(?P<id>{digit}{{1,9}})(?P<extended>x?)"
-    data = rf"(?P<data>(?: +{byte}){{0,%d}})(?= |\r?$)"
+    data = rf"(?P<data>(?: +{byte}){{0,%d}})(?= |\r*$)"
     classic = rf" *{_TIME} +(?P<channel>\d+) +%s +[rt]x +d +(?P<code>[0-9a-f]{{1,2}}){data % 8}"
     fd = rf" *{_TIME} +CANFD +(?P<channel>\d+) +[rt]x +{identifier}(?: +[a-z_]\w*)? +[01] +[01] +\w+ +(?P<length>\d+)"
     asc = TextFormat(
@@ -162,7 +162,7 @@ def _trc(head: str) -> list[TextFormat]:
 
 def _columns(head: str) -> list[TextFormat]:
     """Formats with a row of column names."""
-    settings = dict(re.findall(r'^# ([\w .-]+): "?(.*?)"?\r?$', head, re.MULTILINE))
+    settings = dict(re.findall(r'^# ([\w .-]+): "?(.*?)"?\r*$', head, re.MULTILINE))
     header = next((line for line in head.lower().splitlines() if re.match(r'"?time.*id', line)), "")
     separator = re.escape(re.sub(r'[\w "]', "", header)[:1] or ",")
     names = list(dict.fromkeys(name.strip(' "') for name in re.split(separator, header)))
@@ -177,7 +177,7 @@ def _columns(head: str) -> list[TextFormat]:
         cells |= {
             "time stamp": _TIME,
             "id": f"(?:0x)?{_ID}",
-            "d1": rf"(?P<data>(?:[0-9a-f]{{2}}(?:{separator}|(?=\r?$)))*){separator}*",
+            "d1": rf"(?P<data>(?:[0-9a-f]{{2}}(?:{separator}|(?=\r*$)))*){separator}*",
         }
         found = TextFormat(
             "SavvyCAN CSV", (), "time stamp", scale=1e-6, payload=lambda text: _from_hex(text.translate(None, b",;"))

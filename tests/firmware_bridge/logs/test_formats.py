@@ -133,6 +133,19 @@ def test_dialects_that_python_can_does_not_write(tmp_path, header):
     assert findings.skipped == []
 
 
+def test_frames_before_a_trigger_have_negative_times(tmp_path):
+    lines = (f"{t:.6f} 1 18FEF100x Rx d 8 {ccvs_data(20 + t).hex(' ')}\n" for t in (-2, -1.5, 0, 1))
+    (tmp_path / "a").write_text("base hex timestamps absolute\n" + "".join(lines))
+    assert rows(read(tmp_path / "a")[0][0]) == [(-2, 18), (-1, 18.5), (0, 20), (1, 21)]
+
+
+def test_doubled_carriage_returns_change_nothing(tmp_path):
+    log = written(tmp_path / "a.log", traffic(0))
+    (tmp_path / "b").write_bytes(log.read_bytes().replace(b"\n", b"\r\r\n"))
+    (samples,), findings = read(tmp_path / "b")
+    assert (rows(samples), findings.skipped) == (rows(read(log)[0][0]), [])
+
+
 @pytest.mark.parametrize("name", [".blf", ".trc", ".mf4", "-clx000.txt", "-log2long.txt", "-screen-t-A-date.txt"])
 def test_real_truck_reads_the_same_in_every_format(name):
     assert rows(read(public(f"can/truck/truck{name}"))[0][0]) == rows(read(public("can/truck/truck.log"))[0][0])

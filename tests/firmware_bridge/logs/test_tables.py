@@ -26,6 +26,10 @@ def table(tmp_path, text, **options):
         "time_s,engine_speed_rpm,wheel_speed_kmh,vehicle_speed_kmh\n1000,900,1,12.5\n1001,900,2,36\n",
         "yaw (rad/s),uptime,Battery (V),timestamp,gps_speed_kmh\n0.1,5,24,1000,12.5\n0.2,6,24,1001,36\n",
         "cycSecs,cycMps\n1000,3.4722\n1001,10\n",
+        "time_seconds,speed_meters_per_second\n1000,3.4722\n1001,10\n",
+        "Zeit [s];Geschwindigkeit [km/h];Windgeschwindigkeit [m/s]\n1000;12,5;1\n1001;36;2\n",
+        "Test Time, secs\tTarget Speed, km/h\n1000\t12.5\n1001\t36\n",
+        "time,speed_kmh\n0 days 00:16:40,12.5\n0 days 00:16:41,36\n",
         "time_s,speed_kmh\n1001,36\n1000,12.5\n",
         "time_s,speed_kmh\n999.5,1\n999.9,12.5\n1000,\n1000.5,2\n1001,36\n1000.9,3\n1001.2,4\n",
         "time_s,speed_kmh\n1000 s,12.5 km/h\ntime_s,speed_kmh\n1001 s,-36 km/h\n",
@@ -47,6 +51,11 @@ def test_dialect_gives_the_same_samples(tmp_path, text):
         "Wed 31 Jan 2024 12:00:0%d",
         "January 31, 2024 12:00:0%d",
         "170670240%d000",
+        "20240131T12000%dZ",
+        "2024013112000%d",
+        "2024013112000%d000",
+        "20240131 12:00:0%d",
+        "2024-01-31 12:00:0%d WET",
     ],
 )
 def test_date_gives_utc_seconds(tmp_path, stamp):
@@ -78,6 +87,8 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
         ("time,speed_kmh\n03/04/2024 08:00:00,2\n", {}, "--date-order"),
         ("time,speed_kmh\n2024-04-03 08:00,2\n", {}, "have no seconds"),
         ("time,gps_speed_kmh,can_speed_kmh\n1,2,3\n", {}, "--speed-column"),
+        ("time,speed_limit_kmh\n1,2\n", {}, "is 'speed_limit_kmh' the vehicle's speed"),
+        ("time,bus,speed_kmh\n" + "".join(f"{t},A,5\n{t},B,40\n" for t in range(30)), {}, "each vehicle"),
         ("time,pace\n1,2\n", {}, "no speed column among 'time', 'pace'"),
         ("time,speed_kmh\n1,2\n", {"speed_column": "spead"}, "no column 'spead'"),
         ("time,speed_kmh\n" + "1,2,5\n" * 9, {}, "most rows cannot be read"),
@@ -94,6 +105,17 @@ def test_ambiguous_or_unusable_table_says_why(tmp_path, text, options, cause):
 
 def test_rows_too_far_apart_get_a_warning(tmp_path):
     assert "--max-age-s" in table(tmp_path, "time_s,speed_kmh\n0,5\n10,5\n20,5\n30,5\n")[1][0]
+
+
+def test_many_impossible_speeds_cast_doubt_on_the_unit(tmp_path):
+    text = "time_s,speed\n" + "".join(f"{t},{t}\n" for t in range(80))
+    assert "35 rows are over 160 km/h" in table(tmp_path, text, speed_unit="m/s")[1][0]
+    assert table(tmp_path, text, speed_unit="km/h")[1] == []
+
+
+def test_rows_that_share_a_second_are_one_vehicle_if_their_speeds_are_close(tmp_path):
+    text = "time_s,speed_kmh\n" + "".join(f"{tenth // 10},{tenth / 2}\n" for tenth in range(100))
+    assert table(tmp_path, text) == ([(second, 5 * second + 4.5) for second in range(10)], [])
 
 
 def test_ztbus_as_published_needs_only_the_unit():
