@@ -34,6 +34,14 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see `{self.prog} --help`")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version  # as slow to load as all the rest of --help
+
+        print("tripcast", version("tripcast"))
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are tiny: a pool of BLAS threads only costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -74,6 +82,7 @@ def _dispatch(argv: list[str]) -> int:
         description="Tells a hybrid bus's energy manager what kind of trip it is on.",
         epilog="example: tripcast demo",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the installed version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -20,7 +20,12 @@ class SocketCanPort:
         wanted = [
             {"can_id": identifier, "can_mask": mask, "extended": extended} for identifier, mask, extended in filters
         ]
-        self._bus = SocketcanBus(wiring.channel, fd=True, can_filters=wanted)  # type: ignore[arg-type]
+        try:
+            self._bus = SocketcanBus(wiring.channel, fd=True, can_filters=wanted)  # type: ignore[arg-type]
+        except OSError as error:
+            if error.errno in (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT):
+                raise OSError("this kernel has no CAN; load it with `modprobe can-raw`, or use slcan") from error
+            raise
         # A disturbed bus makes thousands of other error frames a second.
         self._bus.socket.setsockopt(constants.SOL_CAN_RAW, constants.CAN_RAW_ERR_FILTER, BUS_OFF | RESTARTED)
         # The smallest queue, so that few old frames follow when a blocked bus clears.

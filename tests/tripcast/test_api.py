@@ -11,7 +11,7 @@ import pytest
 
 import tripcast
 from firmware_bridge.synthetic import synthetic_shift
-from tests.support import TRIPCAST, write_table
+from tests.support import ROOT, TRIPCAST, write_table
 from tests.support import tripcast as command
 from tripcast.cli import COMMANDS
 
@@ -48,6 +48,11 @@ def test_train_gives_the_commands_model(tmp_path, synthetic_logs):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_help_has_an_example(name):
     assert f"example:\n  tripcast {name}" in command(name, "--help").stdout
+
+
+def test_version_is_the_changelogs_newest():
+    newest = next(line for line in (ROOT / "CHANGELOG.md").read_text().splitlines() if line.startswith("## "))
+    assert command("--version").stdout == f"tripcast {newest[3:]}\n"
 
 
 def test_missing_extra_is_named_with_its_command(tmp_path, synthetic_logs):
