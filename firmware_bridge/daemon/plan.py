@@ -10,6 +10,7 @@ from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
+from firmware_bridge.filters import passes
 from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
 from firmware_bridge.model_store import load_model
@@ -57,6 +58,10 @@ def make_plan(config: Config) -> Plan:
     identifier = config.identifier or DEFAULT_IDENTIFIER
     publisher = Publisher(identifier, _j1939_name(config, identifier), transmit)
     decoder = speed_decoder(InputOptions(config.dbc, config.signal, config.source, speed_unit=config.speed_unit))
+    if output_side == speed_side and passes(decoder.filters, identifier.value, identifier.extended):
+        raise InputError(
+            f"identifier 0x{identifier} carries the speed, and other ECUs would believe it; choose a free one"
+        )
     model_path = None if config.record_only else config.model
     tracker = Tracker(load_model(model_path), config.method) if model_path else None
 

@@ -48,6 +48,7 @@ def test_bad_file_gets_one_line(tmp_path, line, cause):
         ({"output_interface": "slcan", "output_channel": "/dev/ttyACM0"}, "--output-bitrate"),
         ({"interface": "soketcan"}, "did you mean 'socketcan'"),
         ({"identifier": Identifier(0x0C000003)}, "not a proprietary"),
+        ({"identifier": Identifier(0x18FEF180), "address_claim": False}, "carries the speed"),
         ({"record_only": True}, "--state-dir"),
     ],
 )
