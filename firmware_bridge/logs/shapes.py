@@ -26,9 +26,9 @@ _FINGERPRINT = np.array([pow(48271, power, (1 << 35) - 31) for power in range(3,
 
 
 def by_width(text: bytes, starts: Ints, ends: Ints, widest: int) -> Iterator[tuple[Ints, Rows]]:
-    """Groups the pieces text[start:end] by width: which they are, and their rows. Wider ones are cut."""
+    """Groups the pieces text[start:end] that are not empty by width: which they are, and their rows, cut to fit."""
     widths = np.minimum(ends - starts, widest)
-    for width in np.bincount(widths).nonzero()[0].tolist():
+    for width in filter(None, np.bincount(widths).nonzero()[0].tolist()):
         (members,) = (widths == width).nonzero()
         every = np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
         yield members, every[starts[members]].view(np.uint8).reshape(-1, width)

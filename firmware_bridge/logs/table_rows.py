@@ -10,7 +10,7 @@ import numpy as np
 
 from firmware_bridge.logs.clock import Clock
 from firmware_bridge.logs.findings import Tally
-from firmware_bridge.logs.table_bulk import read_in_bulk
+from firmware_bridge.logs.table_bulk import MISSING, read_in_bulk
 from firmware_bridge.logs.table_layout import Layout
 from firmware_bridge.logs.table_times import PACKED, DateTimes, scale_and_start
 from firmware_bridge.units import KMH_PER_UNIT, unit_in
@@ -19,7 +19,6 @@ from predictor.errors import InputError
 from predictor.sampler import Readings
 from predictor.thresholds import Thresholds
 
-_MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMBER = re.compile(r"([-+]?[\d.,\s']*\d[.,]?(?:[eE][-+]?\d+)?)\s*([^\d\s:/-]\D*)?")
 _LONGEST_TIME = 48
 _FARTHEST_ROWS_S = 60
@@ -130,7 +129,7 @@ class Table:
         row = self._time_and_speed(line)
         if row and re.search(r"\d", row[0]):
             speed = self._speed(row[1])
-            self._tally.skip(line, math.isnan(speed) and row[1].lower() not in _MISSING)
+            self._tally.skip(line, math.isnan(speed) and row[1].lower() not in MISSING)
             return row[0], speed
         if re.search(r"[\w\0]", line) and line[0] not in "#`" and self._layout.cells(line) != self._layout.header:
             self._tally.skip(line)

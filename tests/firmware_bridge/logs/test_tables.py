@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from predictor.errors import InputError
@@ -37,6 +39,24 @@ def table(tmp_path, text, **options):
 )
 def test_dialect_gives_the_same_samples(tmp_path, text):
     assert table(tmp_path, text) == ([(1000, 12.5), (1001, 36)], [])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "missing"),
+    [
+        ("time_s,speed_kmh", "{:.18e},{:.18e}\n", "{:.18e},nan\n"),
+        ("time_s,speed_kmh", "{},{},\n", "{},,\n"),
+        ("time_s,speed_kmh", '"{}","{}"\r\r\n', '"{}",""\r\r\n'),
+        ("time_s;speed_kmh;note", "{};{:.6E};x\n;;\n", "{};#N/A;\n"),
+        ("time_s  speed_kmh", "{:14} \t{:9.3f}  \n", "{:14}        NA\n"),
+    ],
+)
+def test_many_rows_with_gaps_read_as_written(tmp_path, header, row, missing):
+    rng = random.Random(0)
+    written = [(NOON + t, None if t % 3 == 1 else rng.randrange(800) / 8) for t in range(3000)]
+    text = header + "\n" + "".join((missing if v is None else row).format(t, v) for t, v in written)
+    held = [(t, written[index - 1][1] if v is None else v) for index, (t, v) in enumerate(written)]
+    assert table(tmp_path, text) == (held, [])
 
 
 @pytest.mark.parametrize(
