@@ -13,6 +13,7 @@ from firmware_bridge.speed_source import SpeedDecoder
 from predictor.arrays import Ints
 
 _LONGEST_FRAME = 1000  # characters
+_LONGEST_DELTA_S = 1e8  # three years
 _EDGE_LINES = 4
 _LOWER_CASE = 0x20  # set in digits as well
 
@@ -25,7 +26,9 @@ def text_batches(
     for text in blocks:
         batch = _Block(text, text_format, needles, decoder, tally).batch()
         if text_format.delta:
-            times_us = np.rint(batch.time_s * 1e6).astype(np.int64).cumsum() + elapsed_us
+            absurd = ~(np.abs(batch.time_s) < _LONGEST_DELTA_S)
+            tally.skip("a timestamp out of place", int(np.count_nonzero(absurd)))
+            times_us = np.rint(np.where(absurd, 0, batch.time_s) * 1e6).astype(np.int64).cumsum() + elapsed_us
             elapsed_us, batch = (
                 int(times_us[-1]) if len(times_us) else elapsed_us,
                 batch._replace(time_s=times_us / 1e6),

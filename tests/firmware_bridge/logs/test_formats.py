@@ -139,6 +139,14 @@ def test_frames_before_a_trigger_have_negative_times(tmp_path):
     assert rows(read(tmp_path / "a")[0][0]) == [(-2, 18), (-1, 18.5), (0, 20), (1, 21)]
 
 
+def test_absurd_time_difference_does_not_move_the_later_frames(tmp_path):
+    lines = (f"{t} 1 18FEF100x Rx d 8 {ccvs_data(v).hex(' ')}\n" for t, v in ((1, 5), (10**16, 5), (1, 6)))
+    (tmp_path / "a").write_text("base hex timestamps relative\n" + "".join(lines))
+    (samples,), findings = read(tmp_path / "a")
+    assert rows(samples) == [(1, 5), (2, 6)]
+    assert "skipped 1 damaged" in findings.skipped[0]
+
+
 def test_doubled_carriage_returns_change_nothing(tmp_path):
     log = written(tmp_path / "a.log", traffic(0))
     (tmp_path / "b").write_bytes(log.read_bytes().replace(b"\n", b"\r\r\n"))
