@@ -9,7 +9,7 @@ from firmware_bridge.dbc_file import find_signal
 from firmware_bridge.filters import Filters
 from firmware_bridge.j1939_speed import GROUPS, MAX_VALID_RAW, PGN_MASK
 from firmware_bridge.published_frame import Identifier
-from firmware_bridge.units import KMH_PER_UNIT, unit_in
+from firmware_bridge.units import KMH_PER_UNIT, agreed_unit
 from predictor.errors import InputError
 from predictor.sampler import RANK_SHIFT
 
@@ -24,9 +24,8 @@ class DbcSpeed:
         self._message, self._signal, flagged = find_signal(path, name)
         self.frame_bytes = self._message.length
         self._name = f"{self._message.name}.{self._signal.name}"
-        known_unit = unit_in(unit or self._signal.unit or "")
-        if known_unit is None:
-            stated = f"unit '{unit or self._signal.unit}'" if unit or self._signal.unit else "no unit"
+        if (known_unit := agreed_unit(f"{path}: {self._name}", self._signal.unit or "", unit)) is None:
+            stated = f"unit '{self._signal.unit}'" if self._signal.unit else "no unit"
             raise InputError(
                 f"{path}: {self._name} has {stated}; if it is the speed, add --speed-unit km/h, m/s or mph"
             )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from firmware_bridge.logs import table_columns as columns
 from firmware_bridge.logs.findings import Unusable
 from firmware_bridge.speed_source import InputOptions
-from firmware_bridge.units import unit_in
+from firmware_bridge.units import agreed_unit
 from predictor.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
@@ -129,10 +129,6 @@ def _layout(below: list[str], index: int, separator: str, header: list[str], opt
 
 
 def _unit(title: str, given: str | None) -> str:
-    stated = unit_in(title)
-    if stated and given not in (None, stated):
-        remedy = "leave the option out, or correct the header"
-        raise InputError(f"column '{title}' is in {stated}, but --speed-unit says {given}; {remedy}")
-    if unit := stated or given:
+    if unit := agreed_unit(f"column '{title}'", title, given):
         return unit
     raise InputError(f"column '{title}' does not state km/h, m/s or mph; if its unit is one of them, add --speed-unit")

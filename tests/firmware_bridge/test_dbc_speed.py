@@ -58,6 +58,13 @@ def test_wrong_or_missing_name_lists_the_likely_ones(dbc, name, cause):
         DbcSpeed(dbc, name, None)
 
 
+def test_given_unit_fills_in_but_never_overrides_the_dbc(dbc):
+    assert DbcSpeed(dbc, "Unitless", "m/s").decode(291, False, bytes([0, 0, 0, 0, 10, 0, 0, 0]))[0] == 36
+    assert DbcSpeed(dbc, "Wheels.Speed", "km/h").decode(292, False, b"\x64" + bytes(7))[0] == 1
+    with pytest.raises(InputError, match="Speed is in km/h, but --speed-unit says m/s"):
+        DbcSpeed(dbc, "Wheels.Speed", "m/s")
+
+
 def test_real_dbc_that_cantools_rejects_still_gives_its_speed():
     decoder = DbcSpeed(public("can/car/toyota_new_mc_pt_generated.dbc"), "SPEED.SPEED", None)
     assert decoder.decode(180, False, bytes.fromhex("00000000000B7A00"))[0] == pytest.approx(29.38)
