@@ -1,9 +1,11 @@
 """Logs as shifts of trips and snippets: the form in which everything offline sees them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,8 @@ from predictor.cutter import Cutter, Event, Kind, Segment
 from predictor.sampler import NO_SPEED, Samples
 from predictor.statistics import Term, statistics
 from predictor.thresholds import Thresholds
+
+log = logging.getLogger(__name__)
 
 # A log's clock outside these years counts from power-on, and gives no date.
 _DATED_S = range(int(datetime(2001, 1, 1, tzinfo=UTC).timestamp()), int(datetime(2100, 1, 1, tzinfo=UTC).timestamp()))
@@ -67,9 +71,17 @@ def read_samples(
 
 
 def cut_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> list[Shift]:
-    """The shifts that hold a trip."""
+    """The distinct shifts that hold a trip."""
     cuts = zip(recordings, parallel_map(partial(cut, thresholds), recordings), strict=True)
-    return sorted(Shift(samples.take(rows), trips) for samples, shifts in cuts for rows, trips in shifts)
+    return distinct([Shift(samples.take(rows), trips) for samples, shifts in cuts for rows, trips in shifts])
+
+
+def distinct(shifts: Collection[Shift]) -> list[Shift]:
+    """In order, and each once. Logs get copied, as when a gateway's recordings are fetched a second time."""
+    kept = [next(alike) for _, alike in groupby(sorted(shifts), lambda shift: shift.trips)]
+    if len(kept) < len(shifts):
+        log.warning("warning: left out %d of %d shifts as copies of others", len(shifts) - len(kept), len(shifts))
+    return kept
 
 
 def cut(thresholds: Thresholds, samples: Samples) -> list[tuple[slice, list[Trip]]]:

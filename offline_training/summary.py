@@ -1,7 +1,5 @@
 """What a training run found, in words. The terminal and the report both show these."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from offline_training.fitting import MIN_TRIPS_PER_CLASS
@@ -28,11 +26,6 @@ def left_out(training: Training) -> str | None:
     }
     parts = [f"{what}: {count:,}" for what, count in counts.items() if count]
     return f"Left out: {'; '.join(parts)}." if parts else None
-
-
-def repeated(training: Training) -> str | None:
-    count = sum(one.trips == other.trips for one, other in pairwise(training.shifts))
-    return f"{count:,} shifts are copies of others, and count twice; remove the duplicate logs." if count else None
 
 
 def class_descriptions(training: Training) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from firmware_bridge.parallel import parallel_map
-from offline_training.shifts import Shift, Trip, cut
+from offline_training.shifts import Shift, Trip, cut, distinct
 from predictor.arrays import Floats, Ints
 from predictor.familiarity import FAST_S
 from predictor.route import PROFILE_CELL_M, PROFILE_CELLS
@@ -35,7 +35,7 @@ class Trace:
 
 
 def trace_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> dict[Shift, list[Trace]]:
-    """Cuts recordings into shifts, in order, and traces their trips."""
+    """Cuts recordings into distinct shifts, in order, and traces their trips."""
     step_s = max(_LEAST_STEP_S, sum(len(samples.second) for samples in recordings) // _MOST_MOMENTS)
     traced = zip(recordings, parallel_map(partial(_traces, thresholds, step_s), recordings), strict=True)
     shifts = {
@@ -43,7 +43,7 @@ def trace_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> dict[
         for samples, parts in traced
         for rows, traces in parts
     }
-    return {shift: shifts[shift] for shift in sorted(shifts)}
+    return {shift: shifts[shift] for shift in distinct(shifts)}
 
 
 def trip_terms(shift: Shift, trip: Trip, thresholds: Thresholds) -> Ints:

@@ -56,6 +56,17 @@ def test_gps_spikes_do_not_stretch_the_scaling(tmp_path, synthetic_logs, feature
         assert model[level]["maximum"] == pytest.approx(clean[level]["maximum"], rel=0.05)
 
 
+def test_copied_logs_count_once(tmp_path, synthetic_logs):
+    copies = shutil.copytree(synthetic_logs, tmp_path / "copies", ignore=shutil.ignore_patterns("day-1*"))
+    tripcast("train", synthetic_logs, "-o", tmp_path / "once")
+    warning = tripcast("train", synthetic_logs, copies, "-o", tmp_path / "twice").stderr
+    assert "left out 10 of 22 shifts as copies" in warning
+    assert (tmp_path / "twice").read_bytes() == (tmp_path / "once").read_bytes()
+    scoring = ["--model", "example", "--json"]
+    once = tripcast("evaluate", synthetic_logs, *scoring).stdout
+    assert tripcast("evaluate", synthetic_logs, copies, *scoring).stdout == once
+
+
 def test_too_few_trips_are_refused_and_the_old_model_stays(tmp_path):
     model = tmp_path / "model"
     model.write_bytes(b"old")

@@ -75,7 +75,6 @@ def execute(args: argparse.Namespace) -> None:
 
     paragraph(f"Trained on {model.trained_on}.")
     paragraph(summary.left_out(training))
-    paragraph(summary.repeated(training))
     print(f"\nTrip classes, by {', '.join(model.trips.features)}:")
     for index, description in enumerate(summary.class_descriptions(training)):
         print(f"  {index + 1}: {description}")
