@@ -1,11 +1,9 @@
 """Work on many files or shifts, on all cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -20,6 +18,9 @@ def parallel_map(
 
     `meanwhile` is work for this process, which would otherwise only wait.
     """
+    import multiprocessing  # replaying one file need not wait for these
+    from concurrent.futures import ProcessPoolExecutor
+
     linux = sys.platform == "linux"
     workers = min(len(items), len(os.sched_getaffinity(0)) if linux else os.cpu_count() or 1)
     if workers < 2 or multiprocessing.parent_process():

@@ -1,11 +1,15 @@
 """The form in which every kind of CAN log hands over its frames."""
 
 from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import eq, iand, ior
 from typing import NamedTuple
 
 import numpy as np
 
 from predictor.arrays import Floats, Ints
+
+_CACHED_BYTES = 1 << 18  # a search passes over its bytes several times, so they should stay in the processor's cache
 
 
 class Frame(NamedTuple):
@@ -27,24 +31,21 @@ class Batch(NamedTuple):
     frame: Callable[[int], Frame | None]  # None for one that turns out damaged or holds no data
 
 
-def find_all(buffer: np.ndarray, needles: Iterable[bytes]) -> Ints:
-    """Where any of the needles begins in an array of bytes, in no order."""
-    by_start: dict[bytes, list[bytes]] = {}
-    for needle in needles:
-        by_start.setdefault(needle[:2], []).append(needle)
-    places = [np.empty(0, np.intp)]
-    for start, alike in by_start.items():
-        end = len(buffer) - max(map(len, alike)) + 1
-        if end <= 0:
-            continue
-        begins = buffer[:end] == start[0]
-        if len(start) > 1:
-            begins &= buffer[1 : end + 1] == start[1]
-        found = begins.nonzero()[0]
-        following = {offset: buffer[offset:].take(found) for offset in range(2, len(buffer) - end + 1)}
-        for needle in alike:
-            same = np.ones(len(found), np.bool_)
-            for offset in range(2, len(needle)):
-                same &= following[offset] == needle[offset]
-            places.append(found[same])
-    return np.concatenate(places)
+def find_all(buffer: np.ndarray, needles: Iterable[bytes], fold: int = 0) -> Ints:
+    """Where a needle's first eight bytes begin in an array of bytes, in order. Its last seven places are not tried.
+
+    The bits of `fold` count as set in every byte of the array.
+    """
+    needles, end = {needle[:8] for needle in needles}, len(buffer) - 7
+    if not needles or end <= 0:
+        return np.empty(0, np.intp)
+    starts, candidates = {needle[:2] for needle in needles}, []
+    for at in range(0, end, _CACHED_BYTES):
+        piece = buffer[at : min(at + _CACHED_BYTES, end) + 1] | np.uint8(fold)
+        sides = piece[:-1], piece[1:]
+        begins = (reduce(iand, map(eq, sides, start)) for start in starts)
+        candidates.append(reduce(ior, begins).nonzero()[0] + at)
+    found = np.concatenate(candidates)
+    words = np.ndarray(end, "<u8", buffer, strides=(1,))[found] | np.uint64(int.from_bytes([fold] * 8))
+    whole = (words & np.uint64(256 ** len(n) - 1) == np.uint64(int.from_bytes(n, "little")) for n in needles)
+    return found.compress(reduce(ior, whole))

@@ -17,8 +17,7 @@ Rows: TypeAlias = NDArray[np.uint8]  # (lines, characters)
 Match: TypeAlias = re.Match[bytes]
 
 DAYS_FROM_1899_TO_1970 = 25569  # spreadsheets and PEAK count days from 30 December 1899
-DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
-HEX_ALIKE = bytes.maketrans(b"123456789ABCDEFabcdef", b"0" * 21)
+LOWER_CASE = 0x20  # a bit that is set in digits as well
 _MONTHS = re.findall(r"\S+", "jan feb m.{0,2}r apr ma[iy] jun jul aug sep o[ck]t nov de[cz]")  # English and German
 _POWERS_OF_TEN = 10.0 ** np.arange(23, -1, -1)
 # Sums of 1,024 bytes times these stay below 2**53, so they are exact.
@@ -35,23 +34,32 @@ def by_width(text: bytes, starts: Ints, ends: Ints, widest: int) -> Iterator[tup
 
 
 def by_shape(
-    rows: Rows, alike: bytes, parse: Callable[[int], tuple[Match, int] | None]
+    rows: Rows, parse: Callable[[int], tuple[Match, int] | None], hexadecimal: bool = False
 ) -> Iterator[tuple[Ints, Match]]:
     """Groups rows by shape. `parse` gives a row's match and how many characters make up its shape, or None."""
-    shapes = np.frombuffer(rows.tobytes().translate(alike), np.uint8).reshape(rows.shape)
-    left = np.arange(len(rows))
+    shapes, left = _digits_alike(rows, hexadecimal), np.arange(len(rows))
     while len(left):
         if (parsed := parse(int(left[0]))) is None:
             left = left[1:]
             continue
         match, width = parsed[0], min(parsed[1], rows.shape[1])
-        beginnings = np.ascontiguousarray(shapes[:, :width] if len(left) == len(rows) else shapes[left, :width])
-        if beginnings.tobytes() == beginnings[0].tobytes() * len(left):
-            yield left, match
-            return
-        same = beginnings.view(f"S{width}").ravel() == beginnings[0].tobytes()
+        beginnings = (shapes if len(left) == len(rows) else shapes.take(left, axis=0))[:, :width].ravel()
+        # One long comparison is several times faster than one for each row.
+        (differences,) = (beginnings != np.frombuffer(beginnings[:width].tobytes() * len(left), np.uint8)).nonzero()
+        same = np.ones(len(left), np.bool_)
+        same[differences // width] = False
         yield left[same], match
         left = left[~same]
+
+
+def _digits_alike(rows: Rows, hexadecimal: bool) -> Rows:
+    """Every digit becomes 0, and other characters stay distinct."""
+    shifted = rows - np.uint8(ord("0"))
+    other = shifted > 9
+    if hexadecimal:
+        other &= (rows | LOWER_CASE) - np.uint8(ord("a")) > 5
+    shifted *= other.view(np.uint8)
+    return shifted
 
 
 def number(rows: Rows, match: Match, group: str, absent: float = 0) -> Floats:
@@ -78,8 +86,8 @@ def _digits(rows: Rows, columns: list[int]) -> Floats:
 
 def fingerprint(rows: Rows, match: Match, *groups: str) -> Floats:
     """A number that is the same for rows with the same text in these groups."""
-    text = np.concatenate([rows[:, slice(*span(match, group))] for group in groups], axis=1)
-    numbers: Floats = text.astype(np.float64) @ _FINGERPRINT[: text.shape[1]]
+    columns = [column for group in groups for column in range(*span(match, group))]
+    numbers: Floats = _FINGERPRINT[: len(columns)].dot(rows.T[columns].astype(np.float64))
     return numbers
 
 

@@ -83,7 +83,7 @@ def _numbers(thousands: str, rows: shapes.Rows) -> Floats:
         return (match, rows.shape[1]) if match and match["mark"] != thousands.encode() else None
 
     values = np.full(len(rows), np.nan)
-    for members, match in shapes.by_shape(rows, shapes.DIGITS_ALIKE, shape):
+    for members, match in shapes.by_shape(rows, shape):
         alike = rows if len(members) == len(rows) else rows.take(members, axis=0)
         if not match["number"]:
             values[members] = _ABSENT

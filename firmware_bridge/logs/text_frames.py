@@ -15,7 +15,6 @@ from predictor.arrays import Ints
 _LONGEST_FRAME = 1000  # characters
 _LONGEST_DELTA_S = 1e8  # three years
 _EDGE_LINES = 4
-_LOWER_CASE = 0x20  # set in digits as well
 
 
 def text_batches(
@@ -67,7 +66,7 @@ class _Block:
         ends = (self._buffer == ord("\n")).nonzero()[0]
         examined = np.full(len(ends), needles is None)
         if needles is not None:
-            places = find_all(self._buffer | _LOWER_CASE, needles)
+            places = find_all(self._buffer, needles, fold=shapes.LOWER_CASE)
             if b"\0" in text:
                 places = np.append(places, (self._buffer == 0).nonzero()[0])
             examined[ends.searchsorted(places)] = examined[:_EDGE_LINES] = examined[-_EDGE_LINES:] = True
@@ -83,8 +82,8 @@ class _Block:
         return Batch(self._time_s[sound], self._kind[sound], self._content[sound], lambda i: self._frame(sound[i]))
 
     def _parse_alike(self, lines: Ints, rows: shapes.Rows) -> None:
-        for members, match in shapes.by_shape(rows, shapes.HEX_ALIKE, lambda row: self._shape(lines[row])):
-            alike, where = rows if len(members) == len(rows) else rows[members], lines[members]
+        for members, match in shapes.by_shape(rows, lambda row: self._shape(lines[row]), hexadecimal=True):
+            alike, where = rows if len(members) == len(rows) else rows.take(members, axis=0), lines[members]
             self._time_s[where] = time_s = shapes.seconds(alike, match, self._format.scale)
             self._kind[where] = shapes.fingerprint(alike, match, "channel", "id", "extended")
             self._content[where] = shapes.fingerprint(alike, match, "data") if self._format.hexadecimal else where
