@@ -37,7 +37,7 @@ class SpeedDecoder(Protocol):
 
     @property
     def filters(self) -> Filters:
-        """The frames that can carry speed."""
+        """The frames that can carry speed. Of several filters, the first passes every sender of rank 0."""
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
         """(km/h, sender), with NaN for an invalid reading; None for any other frame."""

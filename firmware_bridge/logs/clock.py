@@ -16,7 +16,7 @@ _MOST_HELD = 10_000
 class Clock:
     def __init__(self, tally: Tally, period_s: int = 0) -> None:
         """A clock with a period starts again from zero after it, as a time of day does."""
-        self._tally, self._period_s = tally, period_s
+        self._tally, self.period_s = tally, period_s
         self.offset_s = 0.0  # what splicing has added
         self.steps_back = 0
         self._wraps_s = 0.0
@@ -39,10 +39,10 @@ class Clock:
             steps = np.diff(times)
         self._tally.skip("a timestamp out of place", len(time_s) - len(sound))
         self._previous_s, times = times[-1], times[1:] + (self.offset_s + self._wraps_s)
-        wrapped = (steps < -self._period_s / 2) & bool(self._period_s)
+        wrapped = (steps < -self.period_s / 2) & bool(self.period_s)
         if (back := (steps < -JITTER_S) | wrapped).any():
             added = np.zeros(len(times))
-            added[back] = np.where(wrapped[back], self._period_s, np.floor(-steps[back]) + 1)
+            added[back] = np.where(wrapped[back], self.period_s, np.floor(-steps[back]) + 1)
             times += added.cumsum()
             self._wraps_s += added[wrapped].sum()
             self.offset_s += added[~wrapped].sum()

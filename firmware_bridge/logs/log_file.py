@@ -13,10 +13,9 @@ from firmware_bridge.logs import blf, databases, stream, text_formats
 from firmware_bridge.logs.clock import Clock
 from firmware_bridge.logs.findings import Tally, Unusable
 from firmware_bridge.logs.frame_speeds import FrameSpeeds
-from firmware_bridge.logs.frames import Batch
 from firmware_bridge.logs.table_layout import RECORDING_HEADER, find_layout
 from firmware_bridge.logs.table_rows import Table, decoded_lines, with_plain_line_ends
-from firmware_bridge.logs.text_frames import text_batches
+from firmware_bridge.logs.text_log import text_readings
 from firmware_bridge.speed_source import InputOptions, SpeedDecoder
 from predictor.errors import InputError
 from predictor.sampler import Readings
@@ -70,7 +69,8 @@ class LogFile:
         self, content: Iterator[bytes], options: InputOptions, decoder: SpeedDecoder, thresholds: Thresholds
     ) -> tuple[Clock, Iterator[Readings]]:
         head = next(content)
-        content, period_s = chain([head.removeprefix(codecs.BOM_UTF8)], content), 0
+        content, clock = chain([head.removeprefix(codecs.BOM_UTF8)], content), Clock(self.tally)
+        speeds = FrameSpeeds(decoder, options.log_channel, thresholds.max_speed_kmh, clock, self.tally)
         if head.startswith(blf.SIGNATURE):
             self.format, batches = "BLF", blf.blf_batches(content, decoder.filters, self.tally)
         elif head.startswith(databases.MF4_SIGNATURES):
@@ -88,15 +88,14 @@ class LogFile:
             lines = with_plain_line_ends(first[: stream.LONGEST_LINE]).split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
             if not (text_format := text_formats.recognise(lines)):
                 return self._open_table(lines, with_plain_line_ends(first), blocks, options, thresholds)
-            self.format, period_s = text_format.name, text_format.period_s
-            batches = text_batches(chain([first], blocks), text_format, decoder, self.tally)
-        clock = Clock(self.tally, period_s)
-        speeds = FrameSpeeds(decoder, options.log_channel, thresholds.max_speed_kmh, clock, self.tally)
-        return clock, self._frame_readings(batches, speeds)
+            self.format, clock.period_s = text_format.name, text_format.period_s
+            readings = text_readings(chain([first], blocks), text_format, decoder, speeds, clock, self.tally)
+            return clock, self._frame_readings(readings, speeds)
+        return clock, self._frame_readings(map(speeds.readings, batches), speeds)
 
-    def _frame_readings(self, batches: Iterator[Batch], speeds: FrameSpeeds) -> Iterator[Readings]:
-        for batch in batches:
-            readings, self.sources = speeds.readings(batch), speeds.sources()
+    def _frame_readings(self, blocks: Iterator[Readings], speeds: FrameSpeeds) -> Iterator[Readings]:
+        for readings in blocks:
+            self.sources = speeds.sources()
             yield readings
         self.why_no_speed = speeds.why_no_speed()
 

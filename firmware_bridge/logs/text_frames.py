@@ -1,7 +1,5 @@
 """Finds the frames that may carry speed in a text log, without parsing the rest."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from firmware_bridge.filters import Filters, passes
@@ -13,28 +11,15 @@ from firmware_bridge.speed_source import SpeedDecoder
 from predictor.arrays import Ints
 
 _LONGEST_FRAME = 1000  # characters
-_LONGEST_DELTA_S = 1e8  # three years
 _EDGE_LINES = 4
 
 
-def text_batches(
-    blocks: Iterator[bytes], text_format: TextFormat, decoder: SpeedDecoder, tally: Tally
-) -> Iterator[Batch]:
-    """Every line of the first block is examined. Later, only those that mention a wanted identifier."""
-    needles, elapsed_us = None, 0
-    for text in blocks:
-        batch = _Block(text, text_format, needles, decoder, tally).batch()
-        if text_format.delta:
-            absurd = ~(np.abs(batch.time_s) < _LONGEST_DELTA_S)
-            tally.skip("a timestamp out of place", int(np.count_nonzero(absurd)))
-            times_us = np.rint(np.where(absurd, 0, batch.time_s) * 1e6).astype(np.int64).cumsum() + elapsed_us
-            elapsed_us, batch = (
-                int(times_us[-1]) if len(times_us) else elapsed_us,
-                batch._replace(time_s=times_us / 1e6),
-            )
-        elif needles is None:
-            needles = _needles(decoder.filters, text_format.id_base)
-        yield batch._replace(time_s=batch.time_s + text_format.start_s)
+def text_batch(
+    text: bytes, wanted: Filters | None = None, *, text_format: TextFormat, decoder: SpeedDecoder, tally: Tally
+) -> Batch:
+    """Of the first and last lines and those that mention a wanted identifier, or else of all. Delta times stay so."""
+    batch = _Block(text, text_format, _needles(wanted, text_format.id_base) if wanted else None, decoder, tally).batch()
+    return batch if text_format.delta else batch._replace(time_s=batch.time_s + text_format.start_s)
 
 
 def _needles(filters: Filters, base: int) -> set[bytes]:

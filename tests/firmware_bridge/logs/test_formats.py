@@ -16,6 +16,8 @@ import pytest
 
 from firmware_bridge.j1939_speed import J1939Speed, ccvs_data
 from firmware_bridge.logs import blf, stream
+from firmware_bridge.logs.log_file import LogFile
+from firmware_bridge.speed_source import InputOptions
 from predictor.errors import InputError
 from predictor.sampler import Readings, Sampler
 from predictor.thresholds import Thresholds
@@ -94,6 +96,25 @@ def test_samples_equal_python_cans_whatever_the_name_and_gzipped_too(tmp_path, s
         assert rows(samples) == expected
         assert findings.skipped == []
     assert len({speed for _, speed in expected}) > 5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stand_ins_are_passed_over_only_where_they_cannot_speak(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(stream, "CHUNK_BYTES", 1000)
+    rng, frames, time_ms = random.Random(seed), [], 0
+    for _ in range(60):
+        # After a while with both, CCVS fails and TCO1 goes on for a moment or for long. Then the bus may fall silent.
+        both, alone = rng.randrange(40, 200), rng.choice([0, 1, 2, 3, 30])
+        for number in range(both + alone):
+            identifier = 0x18FEF100 if number < both and number % 3 == 0 else 0x0CFE6CEE
+            frames.append(can.Message(START_S + time_ms / 1000, identifier, data=bytes([rng.randrange(100)] * 8)))
+            time_ms += rng.choice([100, 200, 250])
+        time_ms += rng.choice([0, 5000])
+    log = written(tmp_path / "a.log", frames)
+    assert rows(read(log)[0][0]) == sampled(frames)
+    file = LogFile(log)
+    list(file.read(InputOptions(), J1939Speed(), Thresholds()))
+    assert file.tally.examined < 0.95 * len(frames)
 
 
 @pytest.mark.skipif(not shutil.which("log2long"), reason="can-utils is not installed")
