@@ -34,6 +34,12 @@ def timed(command, runs=3):
     return min(results)
 
 
+def in_turns(*commands):
+    """Each one's best of three rounds. A shared machine has slow spells, which should not all fall on one of them."""
+    rounds = [[timed(command, 1) for command in commands] for _ in range(3)]
+    return [min(results) for results in zip(*rounds, strict=True)]
+
+
 def plain(script):
     """The alternatives do not pay for asammdf either, which python-can loads wherever it is installed."""
     (OUT / "asammdf.py").write_text("raise ImportError")
@@ -60,13 +66,12 @@ def logs():
         ("candump log of one minute", inputs.can_log("log", 60), "", "CCVS"),
     ]
     for name, log, options, message in cases:
-        seconds, peak = timed(f"{TRIPCAST} replay {log} {options}")
         rivals = {"`LogReader` loop": f"{loop} {log} {dbc} {message}"}
         if log.suffix == ".log":
             wanted = "0B4#" if options else "18FEF100#"
             rivals["`grep` and `cantools decode`"] = f"grep -F '{wanted}' {log} | {BIN / 'cantools'} decode {dbc}"
-        for rival, command in rivals.items():
-            theirs, _ = timed(plain(command), 1 if "plain_reader" in command else 3)
+        (seconds, peak), *others = in_turns(f"{TRIPCAST} replay {log} {options}", *map(plain, rivals.values()))
+        for rival, (theirs, _) in zip(rivals, others, strict=True):
             size = f"{log.stat().st_size / 1e6:,.0f}"
             row(name, size, f"{seconds:.2f}", f"{peak:.0f}", rival, f"{theirs:.2f}", f"{theirs / seconds:.1f}x")
     seconds, peak = timed(f"{TRIPCAST} replay {(log := inputs.huge_log())}", 2)
