@@ -92,15 +92,13 @@ class FrameSpeeds:
     def _newest(self, batch: Batch, indices: Ints, second: Ints, covered: set[int]) -> Iterator[tuple[int, float, int]]:
         """(place in `indices`, km/h, sender) for each second, among frames of one kind in order of time."""
         starts = [0, *((second[1:] != second[:-1]).nonzero()[0] + 1).tolist()]
-        contents = batch.content[indices]
+        content = batch.content[indices].tolist()
         decoded: dict[float, tuple[float, int] | None] = {}  # "not available" comes again and again
         for (start, stop), each in zip(pairwise([*starts, len(second)]), second[starts].tolist(), strict=True):
-            if each in covered:
-                continue
-            for place, content in zip(range(stop - 1, start - 1, -1), contents[start:stop][::-1].tolist(), strict=True):
-                if content not in decoded and (frame := batch.frame(indices[place])):
-                    decoded[content] = self._decode(frame)
-                if reading := decoded.get(content):
+            for place in () if each in covered else range(stop - 1, start - 1, -1):
+                if content[place] not in decoded and (frame := batch.frame(indices[place])):
+                    decoded[content[place]] = self._decode(frame)
+                if reading := decoded.get(content[place]):
                     yield place, *reading
                     break
 

@@ -35,21 +35,29 @@ def by_width(text: bytes, starts: Ints, ends: Ints, widest: int) -> Iterator[tup
 
 def by_shape(
     rows: Rows, parse: Callable[[int], tuple[Match, int] | None], hexadecimal: bool = False
-) -> Iterator[tuple[Ints, Match]]:
-    """Groups rows by shape. `parse` gives a row's match and how many characters make up its shape, or None."""
+) -> Iterator[tuple[Ints, Rows, Match]]:
+    """Groups rows by shape: which they are, their rows, and the match of the first.
+
+    `parse` gives a row's match and how many characters make up its shape, or None.
+    """
     shapes, left = _digits_alike(rows, hexadecimal), np.arange(len(rows))
     while len(left):
         if (parsed := parse(int(left[0]))) is None:
             left = left[1:]
             continue
         match, width = parsed[0], min(parsed[1], rows.shape[1])
-        beginnings = (shapes if len(left) == len(rows) else shapes.take(left, axis=0))[:, :width].ravel()
+        beginnings = _take(shapes, left)[:, :width].ravel()
         # One long comparison is several times faster than one for each row.
         (differences,) = (beginnings != np.frombuffer(beginnings[:width].tobytes() * len(left), np.uint8)).nonzero()
         same = np.ones(len(left), np.bool_)
         same[differences // width] = False
-        yield left[same], match
-        left = left[~same]
+        members, left = left[same], left[~same]
+        yield members, _take(rows, members), match
+
+
+def _take(rows: Rows, members: Ints) -> Rows:
+    """Without a copy if they are all."""
+    return rows if len(members) == len(rows) else rows.take(members, axis=0)
 
 
 def _digits_alike(rows: Rows, hexadecimal: bool) -> Rows:

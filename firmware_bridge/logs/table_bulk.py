@@ -83,8 +83,7 @@ def _numbers(thousands: str, rows: shapes.Rows) -> Floats:
         return (match, rows.shape[1]) if match and match["mark"] != thousands.encode() else None
 
     values = np.full(len(rows), np.nan)
-    for members, match in shapes.by_shape(rows, shape):
-        alike = rows if len(members) == len(rows) else rows.take(members, axis=0)
+    for members, alike, match in shapes.by_shape(rows, shape):
         if not match["number"]:
             values[members] = _ABSENT
         elif match["power"]:  # multiplying by it would round a second time, and may cross a whole second

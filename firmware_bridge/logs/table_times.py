@@ -71,9 +71,9 @@ class DateTimes:
     def __call__(self, rows: shapes.Rows) -> Floats:
         """NaN where a row of characters is no time."""
         time_s = np.full(len(rows), np.nan)
-        for members, match in shapes.by_shape(rows, partial(_shape, rows)):
+        for members, alike, match in shapes.by_shape(rows, partial(_shape, rows)):
             swap = match.re is _EITHER_ORDER and self._order == MONTH_FIRST
-            time_s[members] = shapes.seconds(rows[members], match, swap_day_and_month=swap)
+            time_s[members] = shapes.seconds(alike, match, swap_day_and_month=swap)
         return time_s
 
 

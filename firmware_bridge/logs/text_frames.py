@@ -15,11 +15,10 @@ _EDGE_LINES = 4
 
 
 def text_batch(
-    text: bytes, wanted: Filters | None = None, *, text_format: TextFormat, decoder: SpeedDecoder, tally: Tally
+    text_format: TextFormat, decoder: SpeedDecoder, tally: Tally, text: bytes, wanted: Filters | None = None
 ) -> Batch:
-    """Of the first and last lines and those that mention a wanted identifier, or else of all. Delta times stay so."""
-    batch = _Block(text, text_format, _needles(wanted, text_format.id_base) if wanted else None, decoder, tally).batch()
-    return batch if text_format.delta else batch._replace(time_s=batch.time_s + text_format.start_s)
+    """Of the first and last lines and those that mention a wanted identifier, or else of all. Times are as stamped."""
+    return _Block(text, text_format, _needles(wanted, text_format.id_base) if wanted else None, decoder, tally).batch()
 
 
 def _needles(filters: Filters, base: int) -> set[bytes]:
@@ -67,8 +66,8 @@ class _Block:
         return Batch(self._time_s[sound], self._kind[sound], self._content[sound], lambda i: self._frame(sound[i]))
 
     def _parse_alike(self, lines: Ints, rows: shapes.Rows) -> None:
-        for members, match in shapes.by_shape(rows, lambda row: self._shape(lines[row]), hexadecimal=True):
-            alike, where = rows if len(members) == len(rows) else rows.take(members, axis=0), lines[members]
+        for members, alike, match in shapes.by_shape(rows, lambda row: self._shape(lines[row]), hexadecimal=True):
+            where = lines[members]
             self._time_s[where] = time_s = shapes.seconds(alike, match, self._format.scale)
             self._kind[where] = shapes.fingerprint(alike, match, "channel", "id", "extended")
             self._content[where] = shapes.fingerprint(alike, match, "data") if self._format.hexadecimal else where

@@ -33,19 +33,23 @@ def text_readings(
     Most of those belong to groups that merely stand in for the best. While that has a speed in every second, a block is
     read without them, and read again if they turn out to be needed.
     """
-    batch = partial(text_batch, text_format=text_format, decoder=decoder, tally=tally)
+    batch = partial(text_batch, text_format, decoder, tally)
+
+    def read(stamped: Batch) -> Readings:
+        return speeds.readings(stamped._replace(time_s=stamped.time_s + text_format.start_s))
+
     if text_format.delta:
-        yield from map(speeds.readings, _summed(map(batch, blocks), text_format.start_s, tally))
+        yield from map(read, _summed(map(batch, blocks), tally))
         return
     best_s, unbroken = -math.inf, False
     for index, text in enumerate(blocks):
         if unbroken:
             clock_before, tally_before = copy(clock), copy(tally)
-            readings = speeds.readings(batch(text, decoder.filters[:1]))
+            readings = read(batch(text, decoder.filters[:1]))
             if not (unbroken := _best_speaks(readings, best_s) and clock.offset_s == clock_before.offset_s):
                 clock.__dict__, tally.__dict__ = clock_before.__dict__, tally_before.__dict__
         if not unbroken:
-            readings = speeds.readings(batch(text, decoder.filters if index else None))
+            readings = read(batch(text, decoder.filters if index else None))
             unbroken = len(decoder.filters) > 1 and _best_speaks(readings, best_s)
         best_s = readings.time_s.max(initial=best_s, where=_of_the_best(readings))
         yield readings
@@ -62,7 +66,7 @@ def _of_the_best(readings: Readings) -> Bools:
     return valid
 
 
-def _summed(batches: Iterator[Batch], start_s: float, tally: Tally) -> Iterator[Batch]:
+def _summed(batches: Iterator[Batch], tally: Tally) -> Iterator[Batch]:
     """For times that each count from the line before."""
     elapsed_us = 0
     for batch in batches:
@@ -70,4 +74,4 @@ def _summed(batches: Iterator[Batch], start_s: float, tally: Tally) -> Iterator[
         tally.skip("a timestamp out of place", int(np.count_nonzero(absurd)))
         times_us = np.rint(np.where(absurd, 0, batch.time_s) * 1e6).astype(np.int64).cumsum() + elapsed_us
         elapsed_us = int(times_us[-1]) if len(times_us) else elapsed_us
-        yield batch._replace(time_s=times_us / 1e6 + start_s)
+        yield batch._replace(time_s=times_us / 1e6)
