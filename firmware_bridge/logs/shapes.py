@@ -46,11 +46,11 @@ def by_shape(
             left = left[1:]
             continue
         match, width = parsed[0], min(parsed[1], rows.shape[1])
-        beginnings = _take(shapes, left)[:, :width].ravel()
-        # One long comparison is several times faster than one for each row.
-        (differences,) = (beginnings != np.frombuffer(beginnings[:width].tobytes() * len(left), np.uint8)).nonzero()
-        same = np.ones(len(left), np.bool_)
-        same[differences // width] = False
+        beginnings = np.ascontiguousarray(_take(shapes, left)[:, :width])
+        if beginnings.tobytes() == beginnings[0].tobytes() * len(left):
+            yield left, _take(rows, left), match
+            return
+        same = beginnings.view(f"S{width}").ravel() == beginnings[0].tobytes()
         members, left = left[same], left[~same]
         yield members, _take(rows, members), match
 
