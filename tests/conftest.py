@@ -1,9 +1,12 @@
 import random
+from contextlib import closing
 
 import pytest
 
+from firmware_bridge.daemon import loop
 from firmware_bridge.model_store import load_model
 from firmware_bridge.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
+from tests.daemon_bench import Bench
 from tests.support import write_table
 
 
@@ -20,3 +23,19 @@ def synthetic_logs(tmp_path_factory):
         traffic = random.Random(day).choices([CONGESTED, NORMAL, FREE], k=6)
         write_table(folder / f"day-{day:02}.csv", synthetic_shift(day, traffic, 5000), 1_700_000_000 + day * 86400)
     return folder
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    """Starts daemons."""
+    monkeypatch.setattr(loop, "clock_s", loop.clock_s)
+    started = []
+
+    def start(now_s=1000.0, **settings):
+        started.append(Bench(now_s, **settings))
+        return started[-1]
+
+    yield start
+    for each in started:
+        with closing(each.plan.input), closing(each.plan.output):
+            each.peer.shutdown()

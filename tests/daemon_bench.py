@@ -1,9 +1,9 @@
+"""The daemon under test, without its loop."""
+
 import uuid
-from contextlib import closing
 
 import can
 import cantools
-import pytest
 
 from firmware_bridge.daemon import loop
 from firmware_bridge.daemon.config import Config
@@ -59,19 +59,3 @@ class Bench:
     def crash(self):
         self.storage._state = self.storage._recorder = None
         self.stop()
-
-
-@pytest.fixture
-def bench(monkeypatch):
-    """Starts daemons."""
-    monkeypatch.setattr(loop, "clock_s", loop.clock_s)
-    started = []
-
-    def start(now_s=1000.0, **settings):
-        started.append(Bench(now_s, **settings))
-        return started[-1]
-
-    yield start
-    for each in started:
-        with closing(each.plan.input), closing(each.plan.output):
-            each.peer.shutdown()
