@@ -14,7 +14,7 @@ import numpy as np
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import BLOCK_S, read_recordings
 from firmware_bridge.parallel import parallel_map
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
 from predictor.sampler import NO_SPEED, Samples

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from offline_training.fitting import MIN_TRIPS_PER_CLASS
+from offline_training.evaluate.verdict import headline
+from offline_training.fit.fitting import MIN_TRIPS_PER_CLASS
 from offline_training.shifts import whole_trips
 from offline_training.training import Training
 from offline_training.trip_lengths import layover_advice, usual_lengths
-from offline_training.verdict import headline
 from predictor.statistics import STATISTICS
 
 

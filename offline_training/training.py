@@ -10,12 +10,12 @@ from typing import Any
 
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.parallel import parallel_map
-from firmware_bridge.speed_source import InputOptions
-from offline_training.evaluation import Evaluation, evaluate
-from offline_training.fitting import Fit, fit
+from firmware_bridge.speed.source import InputOptions
+from offline_training.evaluate.evaluation import Evaluation, evaluate
+from offline_training.fit.fitting import Fit, fit
+from offline_training.fit.traces import Trace, trace_shifts
 from offline_training.settings import Settings
 from offline_training.shifts import Shift, read_samples, whole_trips
-from offline_training.traces import Trace, trace_shifts
 from predictor.errors import InputError
 from predictor.model import Model
 

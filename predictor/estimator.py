@@ -9,8 +9,8 @@ import numpy as np
 from predictor.arrays import Floats, Ints
 from predictor.cutter import Cutter, Event, Kind, Segment
 from predictor.familiarity import Watch
-from predictor.forecast import Forecaster
 from predictor.forward_filter import ForwardFilter
+from predictor.fused.forecast import Forecaster
 from predictor.model import Model
 from predictor.sampler import NO_SPEED, Samples
 from predictor.statistics import NOTHING, Term, running_sums

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from predictor.arrays import Floats
 from predictor.classes import Classes
 from predictor.familiarity import Familiar
-from predictor.forecast import Forecast
+from predictor.fused.forecast import Forecast
 from predictor.thresholds import Thresholds
 
 MIN_CLASSES = 2

@@ -10,11 +10,11 @@ import numpy as np
 from predictor.arrays import Floats, Ints
 from predictor.classes import Classes
 from predictor.errors import InputError
-from predictor.evidence import width
 from predictor.familiarity import Familiar
-from predictor.forecast import Forecast
+from predictor.fused.evidence import width
+from predictor.fused.forecast import Forecast
+from predictor.fused.patterns import PROFILE_CELLS, STYLE, Patterns, Route, situations
 from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES, Model, TrainingData
-from predictor.route import PROFILE_CELLS, STYLE, Patterns, Route, situations
 from predictor.statistics import STATISTICS
 from predictor.thresholds import Thresholds
 

@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
+from firmware_bridge.bench.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
 from firmware_bridge.daemon import loop
 from firmware_bridge.model_store import load_model
-from firmware_bridge.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
 from tests.daemon_bench import Bench
 from tests.support import write_table
 

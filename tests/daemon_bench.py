@@ -9,8 +9,8 @@ from firmware_bridge.daemon import loop
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.plan import make_plan
 from firmware_bridge.daemon.storage import Storage
-from firmware_bridge.j1939_speed import ccvs_data
-from firmware_bridge.published_frame import dbc_text
+from firmware_bridge.output.published_frame import dbc_text
+from firmware_bridge.speed.j1939_speed import ccvs_data
 
 FRAME = cantools.database.load_string(dbc_text()).messages[0]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from firmware_bridge.j1939_speed import ccvs_data
+from firmware_bridge.speed.j1939_speed import ccvs_data
 from predictor.sampler import Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
 

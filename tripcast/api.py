@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import read_recordings
 from firmware_bridge.model_store import load_model, save_model
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from predictor.errors import InputError
 from predictor.estimator import DEFAULT_METHOD, Estimates, Estimator, Method, Status
 from predictor.model import Model
@@ -60,10 +60,10 @@ def replay(log: str | PathLike[str], model: Model, method: str = DEFAULT_METHOD,
 
 def train(*logs: str | PathLike[str], **options: Any) -> Model:
     """The model that `tripcast train` would write, with its options as keywords, as in `trip_classes=4`."""
-    from offline_training.fitting import fit
+    from offline_training.fit.fitting import fit
+    from offline_training.fit.traces import trace_shifts
     from offline_training.settings import Settings
     from offline_training.shifts import read_samples
-    from offline_training.traces import trace_shifts
 
     inputs, limits = (
         {f.name: options.pop(f.name) for f in fields(kind) if f.name in options} for kind in (InputOptions, Thresholds)

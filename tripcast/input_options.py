@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from predictor import model_file
 from predictor.errors import InputError
 from tripcast.terminal import STANDARD_STREAM

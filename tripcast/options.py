@@ -2,7 +2,7 @@
 
 import argparse
 
-from firmware_bridge.published_frame import DEFAULT_IDENTIFIER, Identifier
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifier
 from predictor.estimator import DEFAULT_METHOD, Method
 
 

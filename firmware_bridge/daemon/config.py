@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from firmware_bridge.model_store import EXAMPLE
-from firmware_bridge.published_frame import Identifier
+from firmware_bridge.output.published_frame import Identifier
 from predictor.errors import InputError
 from predictor.estimator import DEFAULT_METHOD, Method
 

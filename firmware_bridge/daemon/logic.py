@@ -9,7 +9,7 @@ import can
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
 from firmware_bridge.links.link import STALE_S
-from firmware_bridge.speed_source import SpeedDecoder
+from firmware_bridge.speed.source import SpeedDecoder
 from predictor.estimator import Estimates
 from predictor.sampler import NO_SENDER, Readings, Sampler, Samples
 from predictor.thresholds import Thresholds

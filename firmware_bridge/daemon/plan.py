@@ -5,17 +5,17 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from firmware_bridge.address_claim import NULL_ADDRESS, default_name, pgn_of
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.filters import passes
+from firmware_bridge.j1939.address_claim import NULL_ADDRESS, default_name, pgn_of
+from firmware_bridge.links.filters import passes
 from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
 from firmware_bridge.model_store import load_model
-from firmware_bridge.published_frame import DEFAULT_IDENTIFIER, Identifier
-from firmware_bridge.speed_source import InputOptions, speed_decoder
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifier
+from firmware_bridge.speed.source import InputOptions, speed_decoder
 from predictor.errors import InputError
 
 _PROPRIETARY_A, _PROPRIETARY_B = 0xEF, 0xFF  # PDU formats

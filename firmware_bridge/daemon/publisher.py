@@ -4,8 +4,7 @@ import logging
 
 import can
 
-from firmware_bridge import published_frame
-from firmware_bridge.address_claim import (
+from firmware_bridge.j1939.address_claim import (
     CLAIM_PGN,
     PDU_FORMAT_MASK,
     REQUEST_PGN,
@@ -14,8 +13,9 @@ from firmware_bridge.address_claim import (
     pgn_of,
     requested_pgn,
 )
-from firmware_bridge.filters import Filters, passes
-from firmware_bridge.published_frame import Identifier
+from firmware_bridge.links.filters import Filters, passes
+from firmware_bridge.output import published_frame
+from firmware_bridge.output.published_frame import Identifier
 from predictor.estimator import Estimates
 
 log = logging.getLogger(__name__)

@@ -9,11 +9,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from firmware_bridge import replay_files
 from firmware_bridge.daemon.logic import Tick
+from firmware_bridge.output import text_lines
 from predictor.model import MAX_CLASSES
 
-HEADER = replay_files.csv_header(MAX_CLASSES).replace(b"\n", b",calibration_id\n")
+HEADER = text_lines.csv_header(MAX_CLASSES).replace(b"\n", b",calibration_id\n")
 _NAME = re.compile(r"(?P<serial>\d{6,})_boot-(?P<boot>\w+)_at(?P<offset>[+-]\d+)\.csv")
 _FILE_BYTES = 1_000_000  # about five hours
 _MOVING_KMH = 10
@@ -48,7 +48,7 @@ class Recorder:
 
     def _rows(self, tick: Tick, offset_s: int) -> bytes:
         samples = tick.samples._replace(second=tick.samples.second + offset_s)
-        lines = replay_files.csv_rows(samples, tick.estimates).splitlines()
+        lines = text_lines.csv_rows(samples, tick.estimates).splitlines()
         # After a crash the daemon goes back to its last saved second, which may be recorded already.
         lines = lines[tick.samples.second.searchsorted(self._last_s, "right") :]
         calibration = b"" if tick.calibration_id is None else b"%d" % tick.calibration_id

@@ -5,7 +5,7 @@ from typing import Any
 
 from firmware_bridge.daemon.plan import Plan
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.published_frame import Identifier
+from firmware_bridge.output.published_frame import Identifier
 from predictor.estimator import Estimates, Status
 
 

@@ -4,12 +4,12 @@ import logging
 from collections import deque
 from typing import Any
 
-from firmware_bridge.replay import TripScorer
 from predictor import model_file
 from predictor.cutter import Segment
 from predictor.estimator import Estimates, Estimator, Method
 from predictor.model import Model
 from predictor.sampler import Samples
+from predictor.trip_scores import TripScorer
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import can
 
-from firmware_bridge.filters import Filters, passes
+from firmware_bridge.links.filters import Filters, passes
 from firmware_bridge.links.port import MOST_FRAMES, QueueFull
 from firmware_bridge.links.wiring import Wiring
 

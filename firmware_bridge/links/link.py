@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import can
 
-from firmware_bridge.filters import Filters
 from firmware_bridge.links.can_port import CanPort
+from firmware_bridge.links.filters import Filters
 from firmware_bridge.links.port import BUS_OFF, RESTARTED, Port, QueueFull
 from firmware_bridge.links.serial_port import SerialPort, SlcanPort
 from firmware_bridge.links.socketcan_port import SocketCanPort

@@ -11,7 +11,7 @@ from contextlib import suppress
 import can
 import serial
 
-from firmware_bridge.filters import Filters, passes
+from firmware_bridge.links.filters import Filters, passes
 from firmware_bridge.links.port import QueueFull
 from firmware_bridge.links.wiring import SLCAN_BITRATES, Wiring
 

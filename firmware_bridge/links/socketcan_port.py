@@ -7,7 +7,7 @@ import struct
 import can
 from can.interfaces.socketcan import SocketcanBus, constants
 
-from firmware_bridge.filters import Filters
+from firmware_bridge.links.filters import Filters
 from firmware_bridge.links.port import BUS_OFF, MOST_FRAMES, RESTARTED, QueueFull
 from firmware_bridge.links.wiring import Wiring
 

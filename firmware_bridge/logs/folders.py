@@ -13,9 +13,9 @@ import numpy as np
 
 from firmware_bridge.logs.findings import Findings, Unusable
 from firmware_bridge.logs.log_file import LogFile
-from firmware_bridge.logs.table_times import AmbiguousDates
+from firmware_bridge.logs.tables.times import AmbiguousDates
 from firmware_bridge.parallel import parallel_map
-from firmware_bridge.speed_source import InputOptions, SpeedDecoder
+from firmware_bridge.speed.source import InputOptions, SpeedDecoder
 from predictor.errors import InputError
 from predictor.sampler import STEPS_PER_KMH, Readings
 from predictor.thresholds import Thresholds

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from firmware_bridge.logs import blf, databases, stream, text_formats
+from firmware_bridge.logs import stream
+from firmware_bridge.logs.can import blf, databases, text_formats
+from firmware_bridge.logs.can.frame_speeds import FrameSpeeds
+from firmware_bridge.logs.can.text_log import text_readings
 from firmware_bridge.logs.clock import Clock
 from firmware_bridge.logs.findings import Tally, Unusable
-from firmware_bridge.logs.frame_speeds import FrameSpeeds
-from firmware_bridge.logs.table_layout import RECORDING_HEADER, find_layout
-from firmware_bridge.logs.table_rows import Table, decoded_lines, with_plain_line_ends
-from firmware_bridge.logs.text_log import text_readings
-from firmware_bridge.speed_source import InputOptions, SpeedDecoder
+from firmware_bridge.logs.tables.layout import RECORDING_HEADER, find_layout
+from firmware_bridge.logs.tables.rows import Table, decoded_lines, with_plain_line_ends
+from firmware_bridge.speed.source import InputOptions, SpeedDecoder
 from predictor.errors import InputError
 from predictor.sampler import Readings
 from predictor.thresholds import Thresholds

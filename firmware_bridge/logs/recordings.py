@@ -14,7 +14,7 @@ import numpy as np
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.folders import Part, chains, list_files, read_files
 from firmware_bridge.logs.log_file import LogFile
-from firmware_bridge.speed_source import InputOptions, speed_decoder
+from firmware_bridge.speed.source import InputOptions, speed_decoder
 from predictor.arrays import Floats
 from predictor.errors import InputError
 from predictor.sampler import NO_SENDER, Readings, Sampler, Samples

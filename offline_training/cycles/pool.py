@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from offline_training.cycles.profile import Profile, distribution, terms_of, whole_statistics
+from offline_training.fit.spikes import plausible
 from offline_training.shifts import Shift, Trip, statistics_of, whole_trips
-from offline_training.spikes import plausible
 from predictor.arrays import Floats, Ints
 from predictor.errors import InputError
 from predictor.model import Model

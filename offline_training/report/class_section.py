@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from offline_training.clustering import Clustering, Components, principal_components
+from offline_training.fit.clustering import Clustering, Components, principal_components
 from offline_training.report.sections import Section, Table
 from offline_training.report.separation import Separation, in_words
 from offline_training.report.style import GREY, INK, Picture, axes, label, legend_above, picture, words

@@ -7,13 +7,13 @@ from pathlib import Path
 import jinja2
 
 from firmware_bridge.logs.findings import Findings
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from offline_training import summary
 from offline_training.cycles.pool import make_pool
 from offline_training.cycles.profile import Profile, profile_of
 from offline_training.report.class_section import class_section
+from offline_training.report.driving_section import comparison_section, route_section
 from offline_training.report.prediction_section import cycle_section, matrices_section, prediction_section
-from offline_training.report.route_section import comparison_section, route_section
 from offline_training.report.separation import CLEAR, Separation, in_words, separation
 from offline_training.report.style import SNIPPET_COLOURS, TRIP_COLOURS, styled
 from offline_training.shifts import read_samples

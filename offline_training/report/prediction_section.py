@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from offline_training import summary, verdict
+from offline_training import summary
 from offline_training.cycles.cycle import build_cycle
 from offline_training.cycles.pool import Pool
-from offline_training.evaluation import FUSED, PREDICTORS, Evaluation
+from offline_training.evaluate import verdict
+from offline_training.evaluate.evaluation import FUSED, PREDICTORS, Evaluation
 from offline_training.report.sections import Section, Table
 from offline_training.report.style import GREY, INK, TRIP_COLOURS, WIDE, Picture, axes, legend_above, picture, words
 from offline_training.training import Training

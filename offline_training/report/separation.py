@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import pairwise_distances, silhouette_samples
 
-from offline_training.clustering import Clustering, k_means
+from offline_training.fit.clustering import Clustering, k_means
 from predictor.arrays import Floats, Ints
 
 MOST_POINTS = 3000  # every pair is measured

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from firmware_bridge.atomic_file import atomic_file
-from firmware_bridge.replay import TripResult
 from offline_training.report.style import GREY, INK, SNIPPET_COLOURS, TRIP_COLOURS, styled
 from predictor.arrays import Ints
 from predictor.errors import InputError
 from predictor.estimator import Closed, Estimates, Status
 from predictor.model import Model
+from predictor.trip_scores import TripResult
 
 _KINDS = ("png", "svg", "pdf")
 MOST_ROWS = 86_400

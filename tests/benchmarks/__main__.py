@@ -125,7 +125,7 @@ def commands():
     )
     show("`simulate -o`", "a synthetic shift", f"{TRIPCAST} simulate -o -")
     show("`simulate -o`", "525 h in one table", f"{TRIPCAST} simulate {table} -o -", rows, runs=1)
-    drive = "from firmware_bridge.synthetic import synthetic_shift as s; v = s(0); p = t.Predictor(m); "
+    drive = "from firmware_bridge.bench.synthetic import synthetic_shift as s; v = s(0); p = t.Predictor(m); "
     show("API `feed`", "10,000 calls of one speed", api(drive + "[p.feed(x) for x in v.repeat(2)[:10000]]"))
     show("API `feed`", "2 million speeds", api(drive + "[p.feed(v[:8000]) for _ in range(250)]"), 2_000_000)
     show("API `replay`", "one shift", api(f"list(t.replay('{shift}', m))"))

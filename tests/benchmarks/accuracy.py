@@ -5,14 +5,14 @@ import logging
 import numpy as np
 
 from firmware_bridge.logs.findings import Findings
-from firmware_bridge.speed_source import InputOptions
-from offline_training.baselines import BASELINES
-from offline_training.evaluation import PREDICTORS, evaluate
-from offline_training.fitting import fit
+from firmware_bridge.speed.source import InputOptions
+from offline_training.evaluate.baselines import BASELINES
+from offline_training.evaluate.evaluation import PREDICTORS, evaluate
+from offline_training.evaluate.verdict import score_table
+from offline_training.fit.fitting import fit
+from offline_training.fit.traces import trace_shifts
 from offline_training.settings import Settings
 from offline_training.shifts import cut_shifts, read_samples
-from offline_training.traces import trace_shifts
-from offline_training.verdict import score_table
 from predictor.thresholds import Thresholds
 from tests.support import DATA
 

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from offline_training.cycles.cycle import build_cycle
 from offline_training.cycles.pool import make_pool
 from offline_training.settings import Settings

@@ -12,10 +12,10 @@ from pathlib import Path
 import can
 import numpy as np
 
+from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.plan import make_plan
-from firmware_bridge.j1939_speed import ccvs_data
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.speed.j1939_speed import ccvs_data
 
 
 def start_up(tripcast, *options):

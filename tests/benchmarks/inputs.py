@@ -7,7 +7,7 @@ import shutil
 import can
 import numpy as np
 
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.bench.synthetic import synthetic_shift
 from tests.support import DATA, ROOT
 
 FOLDER = ROOT / "build" / "bench"

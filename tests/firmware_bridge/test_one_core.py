@@ -4,8 +4,8 @@ import numpy as np
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.j1939_speed import J1939Speed
-from firmware_bridge.published_frame import DEFAULT_IDENTIFIER
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER
+from firmware_bridge.speed.j1939_speed import J1939Speed
 from predictor.estimator import DEFAULT_METHOD
 from tests.support import public, tripcast, write_candump
 

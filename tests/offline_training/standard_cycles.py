@@ -2,8 +2,8 @@
 
 import json
 
+from offline_training.report.driving_section import STANDARD_CYCLES
 from offline_training.report.page import read_cycles
-from offline_training.report.route_section import STANDARD_CYCLES
 from predictor.thresholds import Thresholds
 from tests.support import DATA
 

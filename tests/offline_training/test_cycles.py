@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from firmware_bridge.logs.findings import Findings
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from offline_training.cycles.cycle import build_cycle
 from offline_training.cycles.pool import make_pool
 from offline_training.shifts import cut_shifts, read_samples

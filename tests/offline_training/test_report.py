@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from offline_training.clustering import cluster
-from offline_training.report.route_section import STANDARD_CYCLES
+from offline_training.fit.clustering import cluster
+from offline_training.report.driving_section import STANDARD_CYCLES
 from offline_training.report.separation import in_words, separation
 from tests.offline_training.standard_cycles import computed
 from tests.support import public, refusal, tripcast, write_table

@@ -1,6 +1,6 @@
 import numpy as np
 
-from firmware_bridge.synthetic import LAYOVER_S, NORMAL, synthetic_shift
+from firmware_bridge.bench.synthetic import LAYOVER_S, NORMAL, synthetic_shift
 from offline_training.shifts import cut_shifts
 from offline_training.trip_lengths import layover_advice
 from predictor.thresholds import Thresholds

@@ -4,7 +4,7 @@ import msgpack
 import numpy as np
 import pytest
 
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.bench.synthetic import synthetic_shift
 from predictor.estimator import NO_CLASS, Estimator, Method, Status
 from tests.predictor.reference import awkward_drive
 from tests.support import samples_of, split

@@ -1,6 +1,6 @@
 import numpy as np
 
-from firmware_bridge.synthetic import NORMAL, synthetic_shift
+from firmware_bridge.bench.synthetic import NORMAL, synthetic_shift
 from predictor.estimator import Estimator, Status
 from tests.support import samples_of
 

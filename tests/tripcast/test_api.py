@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tripcast
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.bench.synthetic import synthetic_shift
 from tests.support import ROOT, TRIPCAST, write_table
 from tests.support import tripcast as command
 from tripcast.cli import COMMANDS

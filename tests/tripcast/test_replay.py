@@ -4,8 +4,8 @@ import can
 import numpy as np
 import pytest
 
-from firmware_bridge.published_frame import encode
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.bench.synthetic import synthetic_shift
+from firmware_bridge.output.published_frame import encode
 from predictor.estimator import Estimator, Status
 from tests.support import refusal, samples_of, tripcast, write_table
 

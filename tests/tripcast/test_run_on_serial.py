@@ -15,9 +15,9 @@ import can
 import cantools
 import pytest
 
-from firmware_bridge.j1939_speed import ccvs_data
 from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
+from firmware_bridge.speed.j1939_speed import ccvs_data
 from tests.support import TRIPCAST, refusal, tripcast
 
 SPEED = b"T18FEF1008" + ccvs_data(30).hex().encode() + b"\r"

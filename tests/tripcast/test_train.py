@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.bench.synthetic import synthetic_shift
 from tests.support import public, refusal, tripcast, write_table
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from firmware_bridge.published_frame import dbc_text
+from firmware_bridge.output.published_frame import dbc_text
 from tripcast.options import add_identifier
 
 EXAMPLE = "tripcast dbc --identifier 0x18FF1080 > tripcast.dbc"

@@ -4,12 +4,13 @@ import argparse
 
 import numpy as np
 
-from firmware_bridge import model_store, published_frame, replay_files
-from firmware_bridge.j1939_speed import CCVS_IDENTIFIER, J1939Speed, ccvs_data
-from firmware_bridge.replay import TripScorer
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge import model_store
+from firmware_bridge.bench.synthetic import synthetic_shift
+from firmware_bridge.output import published_frame, text_lines
+from firmware_bridge.speed.j1939_speed import CCVS_IDENTIFIER, J1939Speed, ccvs_data
 from predictor.estimator import Estimates, Estimator, Status
 from predictor.sampler import Readings, Sampler
+from predictor.trip_scores import TripScorer
 from tripcast.options import add_method
 from tripcast.terminal import clock, paragraph
 
@@ -49,7 +50,7 @@ def execute(args: argparse.Namespace) -> None:
 
     last = estimates.trips[-1].segment.last_s
     payloads = published_frame.encode(estimates, model.calibration_id, 0)[last : last + 1]
-    line = replay_files.candump_lines(np.array([last]), published_frame.DEFAULT_IDENTIFIER, payloads)
+    line = text_lines.candump_lines(np.array([last]), published_frame.DEFAULT_IDENTIFIER, payloads)
     print("The energy manager gets one frame a second. This one ends the last trip:\n ", line.decode().strip())
     print(
         f"  TripClass {estimates.trip_class[last]}, Status {Status(estimates.status[last]).name.lower()}, "

@@ -10,7 +10,7 @@ from tripcast.input_options import add_input_options, add_logs, input_options
 from tripcast.terminal import paragraph, table
 
 if TYPE_CHECKING:
-    from offline_training.evaluation import Evaluation
+    from offline_training.evaluate.evaluation import Evaluation
 
 EXAMPLE = "tripcast evaluate logs/route-12-march --model route-12.msgpack"
 
@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from firmware_bridge.logs.findings import Findings
-    from offline_training import verdict
-    from offline_training.evaluation import evaluate
-    from offline_training.provenance import overlap
+    from offline_training.evaluate import verdict
+    from offline_training.evaluate.evaluation import evaluate
+    from offline_training.fit.provenance import overlap
     from offline_training.shifts import cut_shifts, read_samples
 
     model = load_model(args.model)

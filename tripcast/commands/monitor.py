@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from firmware_bridge.frame_monitor import FrameMonitor
+    from firmware_bridge.bench.frame_monitor import FrameMonitor
     from firmware_bridge.links.link import Link
     from firmware_bridge.links.wiring import Wiring
 

@@ -5,12 +5,13 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from firmware_bridge import published_frame, replay_files
 from firmware_bridge.model_store import EXAMPLE as EXAMPLE_MODEL
 from firmware_bridge.model_store import load_model
-from firmware_bridge.replay import TripResult, replay
+from firmware_bridge.output import published_frame, text_lines
+from firmware_bridge.replay import replay
 from predictor.errors import InputError
 from predictor.statistics import Term
+from predictor.trip_scores import TripResult
 from tripcast.input_options import add_input_options, check_outputs, input_options
 from tripcast.options import add_identifier, add_method
 from tripcast.terminal import STANDARD_STREAM, clock, output_file, table
@@ -43,7 +44,7 @@ def execute(args: argparse.Namespace) -> None:
         plot = ShiftPlot(args.plot)
     model, findings = load_model(args.model or EXAMPLE_MODEL), Findings()
     piped = STANDARD_STREAM in (args.csv, args.frames)
-    header, counter = replay_files.csv_header(len(model.trips)), 0
+    header, counter = text_lines.csv_header(len(model.trips)), 0
     with ExitStack() as stack:
         csv, frames = (path and stack.enter_context(output_file(path)) for path in (args.csv, args.frames))
         for recording in read_recordings([args.log], input_options(args), model.thresholds, findings):
@@ -55,11 +56,11 @@ def execute(args: argparse.Namespace) -> None:
                 if plot:
                     plot.add(estimates)
                 if csv:
-                    csv.write(header + replay_files.csv_rows(estimates.samples, estimates))
+                    csv.write(header + text_lines.csv_rows(estimates.samples, estimates))
                     header = b""
                 if frames:
                     payloads = published_frame.encode(estimates, model.calibration_id, counter)
-                    frames.write(replay_files.candump_lines(second, args.identifier, payloads))
+                    frames.write(text_lines.candump_lines(second, args.identifier, payloads))
                     counter += len(estimates)
             if plot:
                 plot.end_recording(recording.name, results)

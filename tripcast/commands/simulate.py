@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from firmware_bridge import simulator
+    from firmware_bridge.bench import simulator
     from firmware_bridge.links.wiring import Wiring
 
     check_outputs([args.output], [args.log, args.dbc])

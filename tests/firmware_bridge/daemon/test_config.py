@@ -6,7 +6,7 @@ import pytest
 
 from firmware_bridge.daemon.config import KEYS, load_config
 from firmware_bridge.daemon.plan import make_plan
-from firmware_bridge.published_frame import Identifier
+from firmware_bridge.output.published_frame import Identifier
 from predictor.errors import InputError
 from tests.support import ROOT, refusal, tripcast
 

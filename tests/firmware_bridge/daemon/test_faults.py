@@ -10,15 +10,15 @@ import can
 import numpy as np
 import pytest
 
+from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.status import status
 from firmware_bridge.daemon.systemd import FloodGate
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.j1939_speed import J1939Speed, ccvs_data
 from firmware_bridge.links import link
-from firmware_bridge.published_frame import DEFAULT_IDENTIFIER
-from firmware_bridge.synthetic import synthetic_shift
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER
+from firmware_bridge.speed.j1939_speed import J1939Speed, ccvs_data
 from predictor.estimator import DEFAULT_METHOD
 
 

@@ -7,7 +7,7 @@ import j1939
 import pytest
 
 from firmware_bridge.daemon.status import status
-from firmware_bridge.published_frame import Identifier
+from firmware_bridge.output.published_frame import Identifier
 
 NAME = 0x1000FF0000000123
 CLAIM, CANNOT_CLAIM, OWN = 0x18EEFF80, 0x18EEFFFE, 0x18FFA780

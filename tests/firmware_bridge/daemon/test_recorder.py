@@ -3,9 +3,9 @@ import time
 import numpy as np
 import pytest
 
+from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.daemon import recorder
 from firmware_bridge.daemon.logic import Tick
-from firmware_bridge.synthetic import synthetic_shift
 from predictor.errors import InputError
 from tests.support import samples_of, tripcast
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import read_recordings
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.source import InputOptions
 from predictor.thresholds import Thresholds
 from tests.support import concatenated
 

@@ -14,10 +14,11 @@ from pathlib import Path
 import can
 import pytest
 
-from firmware_bridge.j1939_speed import J1939Speed, ccvs_data
-from firmware_bridge.logs import blf, stream
+from firmware_bridge.logs import stream
+from firmware_bridge.logs.can import blf
 from firmware_bridge.logs.log_file import LogFile
-from firmware_bridge.speed_source import InputOptions
+from firmware_bridge.speed.j1939_speed import J1939Speed, ccvs_data
+from firmware_bridge.speed.source import InputOptions
 from predictor.errors import InputError
 from predictor.sampler import Readings, Sampler
 from predictor.thresholds import Thresholds

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from firmware_bridge.logs import frames
+from firmware_bridge.logs.can import frames
 
 
 @pytest.mark.parametrize("fold", [0, 0x20])

@@ -1,0 +1,1 @@
+"""What stands in for the vehicle and the ECU on a bench."""

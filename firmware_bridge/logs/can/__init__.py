@@ -1,0 +1,1 @@
+"""CAN logs, from their bytes to readings of speed."""

@@ -1,0 +1,1 @@
+"""Speed tables, in the dialects that loggers and spreadsheets write."""

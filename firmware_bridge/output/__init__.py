@@ -1,0 +1,1 @@
+"""Estimates as frames and as lines of text."""

@@ -1,0 +1,1 @@
+"""Speed in CAN frames: J1939, or a signal of a DBC file."""

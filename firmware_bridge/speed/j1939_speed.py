@@ -1,0 +1,75 @@
+"""Vehicle speed in J1939 frames."""
+
+import math
+from typing import NamedTuple
+
+from firmware_bridge.links.filters import Filters
+from predictor.errors import InputError
+from predictor.sampler import RANK_SHIFT, STEPS_PER_KMH
+
+
+class SpeedGroup(NamedTuple):
+    name: str
+    pgn: int
+    offset: int  # of the speed's low byte
+
+
+# Best first: wheel-based speed (SPN 84), tachograph speed (SPN 1624), front axle speed (SPN 904).
+GROUPS = (SpeedGroup("CCVS", 0xFEF1, 1), SpeedGroup("TCO1", 0xFE6C, 6), SpeedGroup("EBC2", 0xFEBF, 0))
+MAX_VALID_RAW = 0xFAFF
+PGN_MASK = 0x3FFFF00
+CCVS_IDENTIFIER = 0x18FEF100
+
+
+class J1939Speed:
+    """A sender is its group's rank and its address."""
+
+    frame_bytes = 8
+
+    def __init__(self, source: str | None = None) -> None:
+        groups, self._address = _pinned(source) if source else (GROUPS, None)
+        self._groups = {group.pgn << 8: (GROUPS.index(group), group.offset) for group in groups}
+
+    @property
+    def filters(self) -> Filters:
+        mask = PGN_MASK if self._address is None else PGN_MASK | 0xFF
+        return [(pgn_bits | (self._address or 0), mask, True) for pgn_bits in self._groups]
+
+    def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
+        group, address = self._groups.get(identifier & PGN_MASK), identifier & 0xFF
+        if group is None or not extended or self._address not in (None, address):
+            return None
+        rank, offset = group
+        sender = rank << RANK_SHIFT | address << 8
+        if len(data) < self.frame_bytes:
+            return math.nan, sender
+        raw = data[offset] | data[offset + 1] << 8
+        return (raw / STEPS_PER_KMH if raw <= MAX_VALID_RAW else math.nan), sender
+
+    def describe(self, sender: int) -> str:
+        group = GROUPS[sender >> RANK_SHIFT]
+        return f"{group.name} (PGN {group.pgn}) from address 0x{sender >> 8 & 0xFF:02X}"
+
+    def __str__(self) -> str:
+        names = " or ".join(GROUPS[rank].name for rank, _ in self._groups.values())
+        return f"J1939 {names}" + ("" if self._address is None else f" from address 0x{self._address:02X}")
+
+
+def ccvs_data(speed_kmh: float) -> bytes:
+    """A CCVS payload with this speed (NaN: not available) and nothing else."""
+    raw = 0xFFFF if math.isnan(speed_kmh) else min(round(speed_kmh * STEPS_PER_KMH), MAX_VALID_RAW)
+    return b"\xff" + raw.to_bytes(2, "little") + b"\xff" * 5
+
+
+def _pinned(source: str) -> tuple[tuple[SpeedGroup, ...], int | None]:
+    name, _, address_text = source.strip().upper().partition(":")
+    groups = tuple(g for g in GROUPS if name in (g.name, str(g.pgn), f"{g.pgn:X}", f"0X{g.pgn:X}"))
+    try:
+        address = int(address_text, 16 if address_text.startswith("0X") else 10) if address_text else None
+    except ValueError:
+        address = -1
+    if not groups or not 0 <= (address or 0) <= 0xFF:
+        raise InputError(
+            f"--source {source}: give CCVS, TCO1 or EBC2 (or its PGN), and if needed an address, as in CCVS:0x0B"
+        )
+    return groups, address

@@ -1,0 +1,114 @@
+"""Fits a model to shifts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, islice
+
+import numpy as np
+
+from offline_training.fit.beliefs import beliefs_along
+from offline_training.fit.clustering import Clustering, cluster
+from offline_training.fit.counting import Labelled, count_matrices
+from offline_training.fit.forecast_learning import learn_forecast
+from offline_training.fit.pattern_learning import learn_familiar, learn_route
+from offline_training.fit.provenance import training_data
+from offline_training.fit.traces import Trace
+from offline_training.settings import Settings
+from offline_training.shifts import Shift, statistics_of, whole_trips
+from offline_training.trip_lengths import layover_advice
+from predictor.errors import InputError
+from predictor.forward_filter import ForwardFilter
+from predictor.model import Model
+from predictor.model_file import with_hashed_calibration_id
+
+MIN_TRIPS_PER_CLASS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: Model
+    trips: Clustering
+    snippets: Clustering
+
+
+def fit(traces: Mapping[Shift, list[Trace]], settings: Settings, min_per_class: int = MIN_TRIPS_PER_CLASS) -> Fit:
+    from sklearn import cluster as _  # noqa: F401  loads the thread pools that are limited below
+    from threadpoolctl import threadpool_limits
+
+    # Several threads add in varying order, and the same data must give the same bytes.
+    with threadpool_limits(1):
+        return _fit(list(traces), list(traces.values()), settings, min_per_class)
+
+
+def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min_per_class: int) -> Fit:
+    trip_features, snippet_features = settings.feature_names()
+    whole = whole_trips(shifts)
+    _require_trips(len(whole), shifts, settings, min_per_class)
+    trips = cluster(
+        "trips", statistics_of(t.segment for t in whole), trip_features, settings.trip_classes, settings.seed
+    )
+    _require_trips(len(trips.labels), shifts, settings, min_per_class)
+    segments = [snippet for trip in compress(whole, trips.used) for snippet in trip.snippets]
+    if len(segments) < min_per_class * settings.snippet_classes:
+        raise InputError(
+            f"found {len(segments)} snippets, and {settings.snippet_classes} classes need at least "
+            f"{min_per_class * settings.snippet_classes}; add logs, or lower --min-snippet-m"
+        )
+    snippets = cluster("snippets", statistics_of(segments), snippet_features, settings.snippet_classes, settings.seed)
+    initial, transition, emission = count_matrices(
+        _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
+    )
+    sound = list(compress((t for shift in traces for t in shift if not t.trip.segment.partial), trips.used))
+    route = learn_route(traces, sound, trips.classes, settings.seed)
+    forward = ForwardFilter(initial, transition, emission)
+    beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
+    class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
+    model = Model(
+        thresholds=settings.thresholds,
+        trips=trips.classes,
+        snippets=snippets.classes,
+        initial=initial,
+        transition=transition,
+        emission=emission,
+        familiar=learn_familiar(sound, trips.classes),
+        forecast=learn_forecast(traces, beliefs, sound, route, trips.classes),
+        trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), (class_s / class_s.sum()).tolist()),
+        calibration_id=0,
+    )
+    if settings.calibration_id is None:
+        return Fit(with_hashed_calibration_id(model), trips, snippets)
+    return Fit(replace(model, calibration_id=settings.calibration_id), trips, snippets)
+
+
+def _require_trips(found: int, shifts: Sequence[Shift], settings: Settings, min_per_class: int) -> None:
+    needed = min_per_class * settings.trip_classes
+    if found >= needed:
+        return
+    hours = sum(shift.hours for shift in shifts)
+    estimate = f" (about {hours * needed / found:.0f} h at this rate)" if found else ""
+    left_out = sum(len(shift.trips) for shift in shifts) - found
+    raise InputError(
+        f"found {found} usable trips in {hours:.1f} h"
+        + (f", besides {left_out} that are partial or spoilt by spikes" if left_out else "")
+        + f", and {settings.trip_classes} classes need at least {needed}{estimate}. "
+        + (layover_advice(shifts, settings.thresholds) or "Add logs of the same route.")
+    )
+
+
+def _labelled(shifts: Sequence[Shift], trips: Clustering, snippets: Clustering) -> Iterator[list[Labelled | None]]:
+    trip_labels, snippet_labels = _labels(trips), _labels(snippets)
+    for shift in shifts:
+        labelled: list[Labelled | None] = []
+        for trip in shift.trips:
+            if trip.segment.partial or (label := next(trip_labels)) < 0:
+                labelled.append(None)
+            else:
+                labelled.append(Labelled(label, [s for s in islice(snippet_labels, len(trip.snippets)) if s >= 0]))
+        yield labelled
+
+
+def _labels(clustering: Clustering) -> Iterator[int]:
+    """For each segment that was offered; -1 if it was left out."""
+    labels = np.full(len(clustering.used), -1)
+    labels[clustering.used] = clustering.labels
+    return map(int, labels)

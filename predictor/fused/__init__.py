@@ -1,0 +1,1 @@
+"""The fused method: a forecast of the trip's class that improves every second."""
