@@ -12,6 +12,7 @@ from predictor.familiarity import Watch
 from predictor.forward_filter import ForwardFilter
 from predictor.fused.forecast import Forecaster
 from predictor.model import Model
+from predictor.place.places import Places
 from predictor.sampler import NO_SPEED, Samples
 from predictor.statistics import NOTHING, Term, running_sums
 
@@ -53,6 +54,7 @@ class Estimates:
     probabilities: Floats  # (seconds, trip classes)
     trips: list[Closed]  # those that closed in these seconds
     snippets: list[Closed]
+    places: Places | None = None  # only from a model with a map
 
     def __len__(self) -> int:
         return len(self.status)

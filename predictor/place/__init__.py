@@ -1,0 +1,1 @@
+"""Where on its route the bus is, from speed alone."""

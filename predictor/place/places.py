@@ -1,0 +1,16 @@
+"""What is published about the place."""
+
+from typing import NamedTuple
+
+from predictor.arrays import Floats, Ints
+
+NO_RUN = 0
+
+
+class Places(NamedTuple):
+    """One row a second. Unless the bus is located, the run is NO_RUN and the rest is NaN."""
+
+    run: Ints  # from 1; in a layover, the next
+    to_terminal_m: Floats
+    to_terminal_s: Floats
+    charge_target: Floats  # in percent of the usable window; NaN in a model without a plan
