@@ -9,7 +9,8 @@ from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.j1939.address_claim import NULL_ADDRESS, default_name, pgn_of
+from firmware_bridge.j1939.address_claim import default_name
+from firmware_bridge.j1939.pgn import NULL_ADDRESS, is_proprietary, source_of
 from firmware_bridge.links.filters import passes
 from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
@@ -17,8 +18,6 @@ from firmware_bridge.model_store import load_model
 from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifier
 from firmware_bridge.speed.source import InputOptions, speed_decoder
 from predictor.errors import InputError
-
-_PROPRIETARY_A, _PROPRIETARY_B = 0xEF, 0xFF  # PDU formats
 
 
 @dataclass(frozen=True)
@@ -94,10 +93,7 @@ def _output_side(config: Config, speed_side: Wiring) -> Wiring:
 def _j1939_name(config: Config, identifier: Identifier) -> int | None:
     if not (identifier.extended and config.address_claim):
         return None
-    if (
-        pgn_of(identifier.value) >> 8 & 0xFF not in (_PROPRIETARY_A, _PROPRIETARY_B)
-        or identifier.value & 0xFF >= NULL_ADDRESS
-    ):
+    if not is_proprietary(identifier.value) or source_of(identifier.value) >= NULL_ADDRESS:
         raise InputError(
             f"identifier 0x{identifier} is not a proprietary J1939 PGN with a source address up to 0xFD; "
             "choose one such as 0x18FFA780, or add --no-address-claim if the bus is not J1939"

@@ -4,15 +4,8 @@ import logging
 
 import can
 
-from firmware_bridge.j1939.address_claim import (
-    CLAIM_PGN,
-    PDU_FORMAT_MASK,
-    REQUEST_PGN,
-    AddressClaim,
-    pgn_mask,
-    pgn_of,
-    requested_pgn,
-)
+from firmware_bridge.j1939.address_claim import CLAIM_PGN, REQUEST_PGN, AddressClaim, requested_pgn
+from firmware_bridge.j1939.pgn import pgn_mask, pgn_of
 from firmware_bridge.links.filters import Filters, passes
 from firmware_bridge.output import published_frame
 from firmware_bridge.output.published_frame import Identifier
@@ -34,7 +27,7 @@ class Publisher:
 
     @property
     def filters(self) -> Filters:
-        management = [(pgn << 8, PDU_FORMAT_MASK, True) for pgn in (CLAIM_PGN, REQUEST_PGN)]
+        management = [(pgn << 8, pgn_mask(pgn << 8), True) for pgn in (CLAIM_PGN, REQUEST_PGN)]
         return self._own + management if self._claim and self._transmit else self._own
 
     @property

@@ -5,11 +5,11 @@ import math
 
 import can
 
+from firmware_bridge.j1939.pgn import GLOBAL_ADDRESS, NULL_ADDRESS, pgn_of
+
 log = logging.getLogger(__name__)
 
 CLAIM_PGN, REQUEST_PGN = 0xEE00, 0xEA00
-NULL_ADDRESS, GLOBAL_ADDRESS = 0xFE, 0xFF
-PDU_FORMAT_MASK = 0x3FF0000
 _VETO_S = 0.25
 _LEAST_GAP_S = 0.19  # between claims: requests that come faster share one answer
 # Not able to pick another address; on-highway; function "not available"; no manufacturer code.
@@ -19,15 +19,6 @@ _IDENTITY_MASK = (1 << 21) - 1
 
 def default_name(identity: int) -> int:
     return _NAME_WITHOUT_IDENTITY | identity & _IDENTITY_MASK
-
-
-def pgn_mask(identifier: int) -> int:
-    """The PGN's bits in an identifier. Below PDU format 0xF0, the next byte is a destination and no part of it."""
-    return PDU_FORMAT_MASK | (0xFF00 if identifier >> 16 & 0xFF >= 0xF0 else 0)
-
-
-def pgn_of(identifier: int) -> int:
-    return (identifier & pgn_mask(identifier)) >> 8
 
 
 def requested_pgn(frame: can.Message, address: int) -> int | None:
