@@ -1,20 +1,20 @@
 """Samples in, one estimate a second out."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from predictor.arrays import Floats, Ints
-from predictor.cutter import Cutter, Event, Kind, Segment
+from predictor.cutter import Cutter, CutterState, Event, Kind, Segment
 from predictor.familiarity import Watch
-from predictor.forward_filter import ForwardFilter
-from predictor.fused.forecast import Forecaster
+from predictor.forward_filter import FilterState, ForwardFilter
+from predictor.fused.forecast import Forecaster, ForecasterState
 from predictor.model import Model
 from predictor.place.places import Places
 from predictor.sampler import NO_SPEED, Samples
-from predictor.statistics import NOTHING, Term, running_sums
+from predictor.statistics import NOTHING, Sums, Term, running_sums
 
 NO_CLASS = 0
 
@@ -60,16 +60,31 @@ class Estimates:
         return len(self.status)
 
 
+@dataclass
+class EstimatorState:
+    """All that the estimator carries from one second to the next. Each part changes its own field in place."""
+
+    filter: FilterState
+    forecaster: ForecasterState
+    cutter: CutterState = field(default_factory=CutterState)
+    watch: Watch = field(default_factory=Watch)
+    so_far: Sums = NOTHING  # of the trip under way, up to the last second
+    snippet_class: int = NO_CLASS
+    in_trip: bool = False
+
+    @classmethod
+    def new(cls, model: Model) -> "EstimatorState":
+        return cls(FilterState(model.initial, model.initial), ForecasterState.new(model.forecast.norms))
+
+
 class Estimator:
-    def __init__(self, model: Model, method: Method = DEFAULT_METHOD) -> None:
+    def __init__(self, model: Model, method: Method = DEFAULT_METHOD, state: EstimatorState | None = None) -> None:
+        """Goes on from the `state` of an estimator with the same model and method, or else begins a shift."""
         self.model, self.method = model, method
-        self._cutter = Cutter(model.thresholds)
-        self._filter = ForwardFilter(model.initial, model.transition, model.emission)
-        self._forecaster = Forecaster(model.forecast)
-        self._watch = Watch()
-        self._snippet_class = NO_CLASS
-        self._so_far = NOTHING
-        self._in_trip = False
+        self.state = state or EstimatorState.new(model)
+        self._cutter = Cutter(model.thresholds, self.state.cutter)
+        self._filter = ForwardFilter(model.initial, model.transition, model.emission, self.state.filter)
+        self._forecaster = Forecaster(model.forecast, self.state.forecaster)
 
     @property
     def trip(self) -> Segment | None:
@@ -85,10 +100,12 @@ class Estimator:
         if not count:
             return out
         terms, events = self._cutter.feed(samples)
+        # The filter's belief is filled in up to each event. The rest waits for the end of the trip or layover.
         filtered = estimated = 0
         for event, class_index in zip([*events, None], [*self._classify(events), 0], strict=True):
             row = event.row if event else count
-            snippet_class[filtered:row], probabilities[filtered:row] = self._snippet_class, self._filter.belief
+            snippet_class[filtered:row] = self.state.snippet_class
+            probabilities[filtered:row] = self._filter.belief
             filtered = row
             if estimated < row and not (event and event.kind is Kind.SNIPPET_CLOSES):
                 self._estimate(out, slice(estimated, row), terms)
@@ -117,34 +134,21 @@ class Estimator:
         self._forecaster.close_trip(trip._replace(partial=True))
         self._forecaster.begin(None)
 
-    def save(self) -> list[Any]:
-        """The whole state as plain values, for `resume` with the same model and method."""
-        beliefs = [self._filter.prior.tolist(), self._filter.belief.tolist()]
-        parts = [self._cutter.save(), beliefs, self._forecaster.save(), astuple(self._watch)]
-        return [*parts, self._so_far, self._snippet_class, self._in_trip]
-
-    def resume(self, saved: list[Any]) -> None:
-        cutter, beliefs, forecaster, watch, so_far, self._snippet_class, self._in_trip = saved
-        self._cutter.resume(cutter)
-        self._filter.prior, self._filter.belief = np.array(beliefs)
-        self._forecaster.resume(forecaster)
-        self._watch, self._so_far = Watch(*watch), tuple(so_far)
-
     def _estimate(self, out: Estimates, rows: slice, terms: Ints) -> None:
         """Completes rows that lie within one trip or one layover, and so far hold the filter's belief."""
         probabilities, fused = out.probabilities[rows], self.method is Method.FUSED
-        if not self._in_trip:
+        if not self.state.in_trip:
             out.status[rows] = Status.PRIOR.value
             if fused:
                 probabilities[:] = self._forecaster.in_layover(self._filter.belief)
             out.trip_class[rows] = probabilities[0].argmax() + 1
             return
         terms, trips = terms[:, rows], self.model.trips
-        sums = running_sums(terms, self._so_far)
-        self._so_far = tuple(sums[-1].tolist())
-        features = self.model.forecast.route.measure(sums)
+        sums = running_sums(terms, self.state.so_far)
+        self.state.so_far = tuple(sums[-1].tolist())
+        features = self.model.forecast.norms.measure(sums)
         scaled = trips.scale(features[:, : len(trips.features)])
-        unfamiliar = self._watch.unfamiliar(self.model.familiar, terms[Term.SPEED], sums, scaled)
+        unfamiliar = self.state.watch.unfamiliar(self.model.familiar, terms[Term.SPEED], sums, scaled)
         out.status[rows] = Status.TRACKING.value
         out.status[rows][unfamiliar] = Status.UNFAMILIAR.value
         if fused:
@@ -168,10 +172,10 @@ class Estimator:
             case Kind.SNIPPET_CLOSES:
                 snippets.append(Closed(event.segment, class_index + 1))
                 self._filter.observe_snippet(class_index)
-                self._snippet_class = class_index + 1
+                self.state.snippet_class = class_index + 1
                 return
             case Kind.TRIP_OPENS:
-                self._so_far, self._watch = NOTHING, Watch()
+                self.state.so_far, self.state.watch = NOTHING, Watch()
             case Kind.TRIP_IGNORED:
                 self._filter.ignore_trip()
             case Kind.TRIP_CLOSES:
@@ -181,6 +185,6 @@ class Estimator:
             case Kind.SHIFT_ENDS:
                 self._filter.close_trip(None)
                 self._forecaster.end_shift()
-                self._snippet_class = NO_CLASS
-        self._in_trip = event.kind is Kind.TRIP_OPENS
-        self._forecaster.begin(event.segment.first_s if self._in_trip else None)
+                self.state.snippet_class = NO_CLASS
+        self.state.in_trip = event.kind is Kind.TRIP_OPENS
+        self._forecaster.begin(event.segment.first_s if self.state.in_trip else None)

@@ -1,6 +1,7 @@
 """The trip under way on disk, so that a restart within the same boot goes on with it."""
 
 import logging
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -9,10 +10,11 @@ import msgpack
 
 from firmware_bridge.atomic_file import atomic_file
 from firmware_bridge.daemon.logic import Logic
+from predictor.formats import state_v1
 
 log = logging.getLogger(__name__)
 
-FORMAT, VERSION = "tripcast-state", 1
+FORMAT, VERSION = "tripcast-state", 2
 _MOST_BYTES = 1 << 22
 
 
@@ -26,7 +28,14 @@ class SavedState:
 
     def pack(self, logic: Logic) -> bytes:
         assert logic.tracker
-        content = msgpack.packb([self._boot_id, logic.tracker.identity, logic.second, logic.tracker.save()])
+        content = msgpack.packb(
+            {
+                "boot_id": self._boot_id,
+                "identity": logic.tracker.identity,
+                "second": logic.second,
+                "tracker": logic.tracker.save(),
+            }
+        )
         return bytes(msgpack.packb([FORMAT, VERSION, zlib.crc32(content), content]))
 
     def write(self, data: bytes) -> None:
@@ -37,8 +46,7 @@ class SavedState:
     def resume(self, logic: Logic, now_s: float) -> None:
         """Anything that cannot be used is set aside, and a new shift begins."""
         with suppress(OSError):
-            for draft in self._path.parent.glob(f".{self._path.name}.*"):  # left by a crash during a save
-                draft.unlink()
+            self._remove_drafts()
         try:
             with self._path.open("rb") as file:
                 self._resume(file.read(_MOST_BYTES), logic, now_s)
@@ -52,15 +60,24 @@ class SavedState:
         else:
             log.info("resumed the shift as it was %.0f s ago", now_s - (logic.second or 0))
 
+    def _remove_drafts(self) -> None:
+        """Those that a crash during a save has left. Files with names like theirs may be the user's."""
+        draft_name = re.compile(rf"\.{re.escape(self._path.name)}\.[0-9]+\.tmp")
+        for path in self._path.parent.iterdir():
+            if draft_name.fullmatch(path.name):
+                path.unlink()
+
     def _resume(self, data: bytes, logic: Logic, now_s: float) -> None:
         name, version, checksum, content = msgpack.unpackb(data)
         if name != FORMAT or zlib.crc32(content) != checksum:
             raise ValueError
-        if version != VERSION:
-            raise _Unusable(f"it has format {version} and this tripcast reads {VERSION}")
-        boot_id, identity, second, saved = msgpack.unpackb(content)
-        if boot_id != self._boot_id or second > now_s:
+        if version not in range(1, VERSION + 1):
+            raise _Unusable(f"it has format {version} and this tripcast reads up to {VERSION}")
+        saved = msgpack.unpackb(content)
+        if version == 1:
+            saved = state_v1.to_version_2(saved)
+        if saved["boot_id"] != self._boot_id or saved["second"] > now_s:
             raise _Unusable("it is from before a reboot")
-        if logic.tracker is None or identity != logic.tracker.identity:
+        if logic.tracker is None or saved["identity"] != logic.tracker.identity:
             raise _Unusable("it belongs to another model or method")
-        logic.resume(second, saved)
+        logic.resume(saved["second"], saved["tracker"])

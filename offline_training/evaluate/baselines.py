@@ -9,8 +9,10 @@ from offline_training.fit.traces import trip_terms
 from offline_training.shifts import Shift
 from predictor.arrays import Floats, Ints
 from predictor.forward_filter import ForwardFilter
-from predictor.fused.evidence import belief_evidence, varying_width
-from predictor.fused.forecast import WEIGHT_STEPS, Forecast
+from predictor.fused.blocks import Block, Layout
+from predictor.fused.constants import WEIGHT_STEPS
+from predictor.fused.evidence import belief_evidence
+from predictor.fused.forecast import Forecast
 from predictor.fused.steady_class import SteadyClass
 from predictor.model import Model
 from predictor.statistics import MPS_PER_STEP, RATIOS, SUMMED, Term, running_sums
@@ -31,7 +33,7 @@ class _TextbookFilter(ForwardFilter):
     """Applies the transition matrix at every snippet, and knows nothing of trips."""
 
     def observe_snippet(self, snippet_class: int) -> None:
-        self.belief = self.belief @ self._transition
+        self._state.belief = self.belief @ self._transition
         super().observe_snippet(snippet_class)
 
     def close_trip(self, trip_class: int | None) -> None:
@@ -76,12 +78,14 @@ def baseline_classes(shift: Shift, model: Model, probabilities: Floats) -> Itera
 
 def _without_snippets(forecast: Forecast, fused: Floats, beliefs: Floats, heard: Ints, distance_m: Floats) -> Ints:
     """What fused would publish if the filter's belief stayed at its prior. The log-odds are linear in its evidence."""
-    end = varying_width(forecast.route, len(fused))
+    belief_rows = Layout(forecast.norms, len(fused)).rows[Block.BELIEF]
     evidence = belief_evidence(beliefs)
-    shift = forecast.weights[:, :, end - len(fused) : end] @ (evidence[:, :1] - evidence) / WEIGHT_STEPS
-    factors = np.exp(shift).transpose(1, 0, 2).reshape(len(fused) - 1, -1)  # by band, then by snippets heard
+    back_to_prior = evidence[:, :1] - evidence  # (classes, snippets heard)
+    log_factors = forecast.weights[:, :, belief_rows] @ back_to_prior / WEIGHT_STEPS
+    factors = np.exp(log_factors).transpose(1, 0, 2)  # (classes - 1, bands, snippets heard)
+    band = forecast.band_edges_m.searchsorted(distance_m, "right")
     odds = np.nan_to_num(fused, nan=1.0)  # a second without speed favours no class
-    odds[1:] *= factors.take(forecast.band_edges_m.searchsorted(distance_m, "right") * len(beliefs) + heard, axis=1)
+    odds[1:] *= factors[:, band, heard]
     return SteadyClass().follow(odds / np.add.reduce(odds))
 
 

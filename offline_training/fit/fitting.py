@@ -10,7 +10,7 @@ from offline_training.fit.beliefs import beliefs_along
 from offline_training.fit.clustering import Clustering, cluster
 from offline_training.fit.counting import Labelled, count_matrices
 from offline_training.fit.forecast_learning import learn_forecast
-from offline_training.fit.pattern_learning import learn_familiar, learn_route
+from offline_training.fit.pattern_learning import learn_familiar, learn_norms
 from offline_training.fit.provenance import training_data
 from offline_training.fit.traces import Trace
 from offline_training.settings import Settings
@@ -59,7 +59,7 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
         _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
     )
     sound = list(compress((t for shift in traces for t in shift if not t.trip.segment.partial), trips.used))
-    route = learn_route(traces, sound, trips.classes, settings.seed)
+    norms = learn_norms(traces, sound, trips.classes, settings.seed)
     forward = ForwardFilter(initial, transition, emission)
     beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
     class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
@@ -71,7 +71,7 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
         transition=transition,
         emission=emission,
         familiar=learn_familiar(sound, trips.classes),
-        forecast=learn_forecast(traces, beliefs, sound, route, trips.classes),
+        forecast=learn_forecast(traces, beliefs, sound, norms, trips.classes),
         trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), (class_s / class_s.sum()).tolist()),
         calibration_id=0,
     )

@@ -13,9 +13,12 @@ from offline_training.fit.beliefs import TripBeliefs
 from offline_training.fit.traces import Trace
 from predictor.arrays import Floats
 from predictor.classes import Classes
-from predictor.fused.evidence import History, Moments, Outset, evidence
-from predictor.fused.forecast import WEIGHT_STEPS, Forecast
-from predictor.fused.patterns import Route
+from predictor.fused.blocks import Block, Layout
+from predictor.fused.constants import WEIGHT_STEPS
+from predictor.fused.evidence import TripSoFar, evidence
+from predictor.fused.forecast import Forecast
+from predictor.fused.history import Context, History
+from predictor.fused.norms import Norms
 from predictor.statistics import MPS_PER_STEP, Term
 
 BANDS = 20
@@ -24,7 +27,8 @@ _MOST_ROWS = 20_000
 # Strengths are in trips: how many it takes to outweigh the pull towards zero and towards equal weights in all bands.
 _RIDGE_WAVES, _RIDGE_PULL, _RIDGE_SMOOTH = 8, 60, 0.4
 _LOGISTIC_WAVES, _LOGISTIC_PULL, _LOGISTIC_SMOOTH = 3, 30, 1.0
-_TRUSTED = 5  # the lead and the patterns are known to matter, and are pulled this squared times less
+_TRUSTED_BLOCKS = (Block.DEVIATION_SO_FAR, Block.PATTERN)  # known to matter
+_TRUST = 5  # their weights are pulled this squared times less
 _FORECAST_TRUST = 20
 _LOGISTIC_TOLERANCE = 3e-3
 
@@ -33,14 +37,14 @@ def learn_forecast(
     shifts: Sequence[Sequence[Trace]],
     beliefs: Iterable[Iterable[TripBeliefs]],
     sound: list[Trace],
-    route: Route,
+    norms: Norms,
     trips: Classes,
 ) -> Forecast:
     """`sound` are the trips of `shifts` that are trained on; the others are only history."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    rows = traced_evidence(route, shifts, beliefs, set(sound)).T
-    final = route.measure([trace.trip.segment.sums for trace in sound])
+    rows = traced_evidence(norms, shifts, beliefs, set(sound)).T
+    final = norms.measure([trace.trip.segment.sums for trace in sound])
     trip = np.arange(len(sound)).repeat([len(trace.rows) for trace in sound])
     distance_m = np.concatenate([trace.distance_m for trace in sound])
     edges_m = np.quantile(distance_m, (np.arange(1, BANDS) / BANDS) ** _BAND_SPACING).round()
@@ -48,11 +52,13 @@ def learn_forecast(
     rows, trip, band = rows[every], trip[every], edges_m.searchsorted(distance_m[every], side="right")
     rows_per_trip = len(trip) / len(sound)
 
-    trust = np.ones(rows.shape[1])
-    trust[: route.class_axes + len(route.patterns)] = _TRUSTED
+    layout = Layout(norms, len(trips))
+    trust = np.ones(layout.width)
+    for block in _TRUSTED_BLOCKS:
+        trust[layout.rows[block]] = _TRUST
     waves = _waves(_RIDGE_WAVES, _RIDGE_SMOOTH)
     ridge = Ridge(_RIDGE_PULL * rows_per_trip, fit_intercept=False, copy_X=False)
-    ridge.fit(_spread(rows * trust, waves[band]), route.position(final)[trip, : route.class_axes])
+    ridge.fit(_spread(rows * trust, waves[band]), norms.position(final)[trip, : norms.class_axes])
     to_forecast = _fold(ridge.coef_, waves) * trust  # (bands, class axes, width)
 
     forecast = np.einsum("rw,raw->ra", rows, to_forecast[band]) * _FORECAST_TRUST
@@ -63,31 +69,33 @@ def learn_forecast(
     weight = np.full(len(trip), 1 / (_LOGISTIC_PULL * rows_per_trip))
     logistic.fit(_spread(np.hstack((forecast, rows * trust)), waves[band]), true_class[trip], weight)
     against_first = logistic.coef_[1:] - logistic.coef_[0] if len(trips) > 2 else logistic.coef_
-    on_forecast, direct = np.split(_fold(against_first, waves), [route.class_axes], axis=2)
+    on_forecast, direct = np.split(_fold(against_first, waves), [norms.class_axes], axis=2)
     weights = _FORECAST_TRUST * on_forecast @ to_forecast + direct * trust
-    return Forecast(route, edges_m, np.rint(weights * WEIGHT_STEPS).astype(np.int64))
+    return Forecast(norms, edges_m, np.rint(weights * WEIGHT_STEPS).astype(np.int64))
 
 
 def traced_evidence(
-    route: Route, shifts: Sequence[Sequence[Trace]], beliefs: Iterable[Iterable[TripBeliefs]], wanted: set[Trace]
+    norms: Norms, shifts: Sequence[Sequence[Trace]], beliefs: Iterable[Iterable[TripBeliefs]], wanted: set[Trace]
 ) -> Floats:
     """The evidence (width, traced seconds) of the wanted trips, as the estimator would have had it."""
-    traces, outsets, misfits, filtered = [], [], [], []
+    traces, contexts, misfits, filtered = [], [], [], []
     for shift, shift_beliefs in zip(shifts, beliefs, strict=True):
-        history = History.new(route)
+        history = History.new(norms)
         for trace, belief in zip(shift, shift_beliefs, strict=True):
-            misfit = route.patterns.misfit(trace.opening, trace.opening.cumsum() * MPS_PER_STEP, np.zeros(1))
+            misfit = norms.patterns.misfit(trace.opening, trace.opening.cumsum() * MPS_PER_STEP, np.zeros(1))
             if trace in wanted:
                 traces.append(trace)
-                outsets.append(history.outset(route, trace.trip.segment.first_s))
+                contexts.append(history.context(norms, trace.trip.segment.first_s))
                 misfits.append(misfit.take(trace.rows, axis=1, mode="clip"))
                 filtered.append(belief.beliefs[belief.heard(trace.rows)])
-            history.add(route, trace.trip.segment, misfit[:, -1])
+            history.add(norms, trace.trip.segment, misfit[:, -1])
     counts, sums = [len(trace.rows) for trace in traces], np.concatenate([trace.sums for trace in traces])
-    outset = Outset(*(np.concatenate(parts, axis=-1).repeat(counts, axis=-1) for parts in zip(*outsets, strict=True)))
+    context = Context(
+        *(np.concatenate(parts, axis=-1).repeat(counts, axis=-1) for parts in zip(*contexts, strict=True))
+    )
     distance_m = sums[:, Term.SPEED] * MPS_PER_STEP
-    moments = Moments(distance_m, route.measure(sums), np.hstack(misfits), np.concatenate(filtered))
-    return np.concatenate((evidence(route, outset, moments), outset.constant))
+    so_far = TripSoFar(distance_m, norms.measure(sums), np.hstack(misfits), np.concatenate(filtered))
+    return np.concatenate((evidence(norms, context, so_far), context.constant))
 
 
 def _waves(count: int, smooth: float) -> Floats:

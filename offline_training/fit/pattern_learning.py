@@ -1,4 +1,4 @@
-"""Learns a route's patterns, how each usually goes, and what is familiar on it."""
+"""Learns the patterns of run, how each usually goes, and what driving is familiar."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,16 +12,9 @@ from offline_training.trip_lengths import usual_lengths
 from predictor.arrays import Floats, Ints
 from predictor.classes import Classes
 from predictor.familiarity import SETTLED_S, Familiar, strangeness
-from predictor.fused.patterns import (
-    AFTER_PARTIAL,
-    PROFILE_CELL_M,
-    SHIFT_START,
-    STYLE,
-    USUAL_STEPS,
-    Patterns,
-    Route,
-    situations,
-)
+from predictor.fused.constants import PROFILE_CELL_M, STYLE, USUAL_STEPS
+from predictor.fused.norms import Norms
+from predictor.fused.patterns import AFTER_PARTIAL, SHIFT_START, Patterns, count_predecessors
 from predictor.statistics import Selection, Term
 
 PATTERNS = 3  # out, back, and from the depot
@@ -32,7 +25,7 @@ _TEMPER = 0.3
 _PRIOR_TRIPS = 2  # a pattern's means lean on those of all patterns as if by this many trips
 
 
-def learn_route(shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: Classes, seed: int) -> Route:
+def learn_norms(shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: Classes, seed: int) -> Norms:
     """`sound` are the trips of `shifts` that are trained on."""
     patterns, pattern = _patterns(shifts, sound, seed)
     features = classes.features + STYLE
@@ -42,7 +35,7 @@ def learn_route(shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: 
     layovers_s = [b.trip.segment.first_s - a.trip.segment.last_s for shift in shifts for a, b in pairwise(shift)]
     stages_s = [trace.trip.segment.first_s - shift[0].trip.segment.first_s for shift in shifts for trace in shift]
     trip_m = float(patterns.lengths_m[0])
-    route = Route(
+    norms = Norms(
         patterns=patterns,
         features=features,
         origin=origin,
@@ -54,7 +47,7 @@ def learn_route(shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: 
         usual_layover_s=float(np.median(layovers_s or [300])),
         usual_shift_s=max(float(np.quantile(stages_s, 0.98)), 3600.0),
     )
-    return replace(route, usual_so_far=_usual_so_far(route, sound, pattern))
+    return replace(norms, usual_so_far=_usual_so_far(norms, sound, pattern))
 
 
 def learn_familiar(sound: list[Trace], classes: Classes) -> Familiar:
@@ -71,18 +64,18 @@ def _patterns(shifts: Sequence[Sequence[Trace]], sound: list[Trace], seed: int) 
     centres, pattern = k_means(filled, min(PATTERNS, len(np.unique(filled[:, :4], axis=0))), seed)
     variance = max(float(np.mean((filled - centres[pattern]) ** 2)), 1.0)
     lengths = usual_lengths(np.array([trace.trip.segment.distance_m for trace in sound]), _USUAL_LENGTHS)
-    counts = np.full((situations(len(centres), len(lengths)), len(centres)), 0.5)
+    counts = np.full((count_predecessors(len(centres), len(lengths)), len(centres)), 0.5)
     sharpness = _TEMPER / (2 * variance * PROFILE_CELL_M)
     patterns = Patterns(np.rint(centres).astype(np.int64), sharpness, np.array(lengths)[:, 0], counts)
     pattern_of = dict(zip(sound, pattern.tolist(), strict=True))
     for shift in shifts:
-        situation = SHIFT_START
+        predecessor = SHIFT_START
         for trace in shift:
             if trace in pattern_of:
-                counts[situation, pattern_of[trace]] += 1
-                situation = patterns.situation_after(pattern_of[trace], trace.trip.segment.distance_m)
+                counts[predecessor, pattern_of[trace]] += 1
+                predecessor = patterns.predecessor(pattern_of[trace], trace.trip.segment.distance_m)
             else:
-                situation = AFTER_PARTIAL
+                predecessor = AFTER_PARTIAL
     return replace(patterns, following=counts / counts.sum(axis=1, keepdims=True)), pattern
 
 
@@ -97,15 +90,15 @@ def _axes(final: Floats, classes: Classes) -> Floats:
     return axes
 
 
-def _usual_so_far(route: Route, sound: list[Trace], pattern: Ints) -> Ints:
-    position = route.position(route.measure(np.concatenate([trace.sums for trace in sound])))[:, : route.class_axes]
-    cell = route.cell(np.concatenate([trace.distance_m for trace in sound]))
+def _usual_so_far(norms: Norms, sound: list[Trace], pattern: Ints) -> Ints:
+    position = norms.position(norms.measure(np.concatenate([trace.sums for trace in sound])))[:, : norms.class_axes]
+    cell = norms.cell(np.concatenate([trace.distance_m for trace in sound]))
     of_moment = pattern.repeat([len(trace.rows) for trace in sound])
     prior_moments = _PRIOR_TRIPS * max(1, len(cell) / len(sound) / _CELLS_PER_TRIP)
-    overall = _means(position, cell, _CELLS, np.zeros(route.class_axes), prior_moments)
+    overall = _means(position, cell, _CELLS, np.zeros(norms.class_axes), prior_moments)
     usual = [
         _means(position[of_moment == index], cell[of_moment == index], _CELLS, overall, prior_moments).T
-        for index in range(len(route.patterns))
+        for index in range(len(norms.patterns))
     ]
     # Within a signed byte, which keeps the file small.
     return np.rint(np.array(usual) * USUAL_STEPS).clip(-127, 127).astype(np.int64)

@@ -10,7 +10,7 @@ from firmware_bridge.parallel import parallel_map
 from offline_training.shifts import Shift, Trip, cut, distinct
 from predictor.arrays import Floats, Ints
 from predictor.familiarity import FAST_S
-from predictor.fused.patterns import PROFILE_CELL_M, PROFILE_CELLS
+from predictor.fused.constants import PROFILE_CELL_M, PROFILE_CELLS
 from predictor.sampler import Samples
 from predictor.statistics import KMH_PER_STEP, MPS_PER_STEP, Previous, Term, piece_sums, running_sums, second_terms
 from predictor.thresholds import Thresholds

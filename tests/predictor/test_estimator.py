@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from firmware_bridge.bench.synthetic import synthetic_shift
-from predictor.estimator import NO_CLASS, Estimator, Method, Status
+from predictor.estimator import NO_CLASS, Estimator, EstimatorState, Method, Status
+from predictor.formats.by_name import restored, stored
 from tests.predictor.reference import awkward_drive
 from tests.support import samples_of, split
 
@@ -33,8 +34,8 @@ def test_no_split_changes_the_result_even_with_a_restart_at_each(example_model, 
     estimator, pieces = Estimator(example_model, method), []
     for block in split(samples, np.random.default_rng(seed), parts):
         pieces.append(estimator.feed(block))
-        saved, estimator = msgpack.packb(estimator.save()), Estimator(example_model, method)
-        estimator.resume(msgpack.unpackb(saved))
+        saved = msgpack.packb(stored(estimator.state))
+        estimator = Estimator(example_model, method, restored(EstimatorState, msgpack.unpackb(saved)))
     assert_same(pieces, whole)
     assert [trip for piece in pieces for trip in piece.trips] == whole.trips
     assert [snippet for piece in pieces for snippet in piece.snippets] == whole.snippets

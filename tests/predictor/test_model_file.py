@@ -36,8 +36,8 @@ def test_foreign_file_is_refused(data):
 
 
 def test_newer_format_says_to_upgrade():
-    with pytest.raises(InputError, match=r"format 2 is newer.*upgrade"):
-        unpack(msgpack.packb({"format": "tripcast-model", "version": 2, "anything": "else"}))
+    with pytest.raises(InputError, match=r"format 99 is newer.*upgrade"):
+        unpack(msgpack.packb({"format": "tripcast-model", "version": 99, "anything": "else"}))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_newer_format_says_to_upgrade():
         ("transition", [[0.4, 0.3, 0.3], [0.5, 0.5, 0.5], [0.4, 0.3, 0.3]], "row 2 of transition"),
         ("initial", [0.5, 0.5], "initial has shape"),
         ("initial", [0.5, 0.5, float("nan")], "not finite"),
-        ("thresholds", {"trip_idle_s": -1}, "trip_idle_s is -1"),
+        ("thresholds", {"trip_idle_s": 120}, "thresholds.idle_speed_kmh is missing"),
         ("calibration_id", 70_000, "calibration_id"),
     ],
 )

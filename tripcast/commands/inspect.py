@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from firmware_bridge.model_store import load_model
 from predictor.arrays import Floats
-from predictor.model_file import to_plain
+from predictor.formats import model_writer
 from predictor.statistics import RATIOS
 from tripcast.terminal import paragraph, table
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     if args.json:
-        print(json.dumps(to_plain(model)))
+        print(json.dumps(model_writer.content(model)))
         return
     paragraph(f"Calibration id 0x{model.calibration_id:04X}. Trained on {model.trained_on}.")
     paragraph("Thresholds: " + ", ".join(f"{name}={value:g}" for name, value in asdict(model.thresholds).items()))

@@ -59,7 +59,7 @@ def test_long_time_away_closes_the_trip(bench, tmp_path):
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], {}, "damaged"),
         (lambda data: random.Random(0).randbytes(500), {}, "damaged"),
         (lambda data: b"", {}, "damaged"),
-        (lambda data: data.replace(b"state\x01", b"state\x02"), {}, "format 2"),
+        (lambda data: data.replace(b"state\x02", b"state\x63"), {}, "format 99"),
     ],
 )
 def test_unusable_state_is_set_aside_with_one_line(bench, tmp_path, caplog, spoil, settings, reason):

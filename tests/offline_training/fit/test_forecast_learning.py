@@ -24,7 +24,7 @@ def test_training_sees_the_evidence_that_the_bus_will_see(synthetic_logs, settin
     on_board = Estimator(model).feed(shift.samples).probabilities
     (traces,) = trace_shifts([shift.samples], model.thresholds).values()
     for trace in traces:
-        rows = traced_evidence(model.forecast.route, [traces], [beliefs], {trace})
+        rows = traced_evidence(model.forecast.norms, [traces], [beliefs], {trace})
         expected = model.forecast.probabilities(rows, np.zeros(len(model.forecast.weights)), trace.distance_m).T
         np.testing.assert_allclose(on_board[shift.rows(trace.trip.segment)][trace.rows], expected, atol=1e-9)
     assert len(model_file.pack(model)) + 300 * 5 <= model_file.MAX_BYTES  # with the most fingerprints
