@@ -1,7 +1,7 @@
 """Logs as shifts of trips and snippets: the form in which everything offline sees them."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
@@ -17,6 +17,7 @@ from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed.source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
+from predictor.errors import InputError
 from predictor.sampler import NO_SPEED, Samples
 from predictor.statistics import Term, statistics
 from predictor.thresholds import Thresholds
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # A log's clock outside these years counts from power-on, and gives no date.
 _DATED_S = range(int(datetime(2001, 1, 1, tzinfo=UTC).timestamp()), int(datetime(2100, 1, 1, tzinfo=UTC).timestamp()))
+_MOST_WITHOUT_SPEED = 0.15  # of a trip; a city bus stands for about a quarter, which some loggers leave out
 
 
 class Trip(NamedTuple):
@@ -56,16 +58,12 @@ class Shift:
 
 
 def read_samples(
-    paths: Sequence[Path],
-    options: InputOptions,
-    thresholds: Thresholds,
-    findings: Findings,
-    meanwhile: Callable[[], object] = int,
+    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
 ) -> list[Samples]:
     """Each recording's, whole."""
     return [
-        Samples(*map(np.concatenate, zip(*blocks, strict=True))) if len(blocks) > 1 else blocks[0]
-        for recording in read_recordings(paths, options, thresholds, findings, meanwhile)
+        Samples.joined(blocks)
+        for recording in read_recordings(paths, options, thresholds, findings)
         if (blocks := list(recording.blocks))
     ]
 
@@ -97,7 +95,8 @@ def cut(thresholds: Thresholds, samples: Samples) -> list[tuple[slice, list[Trip
         elif kind is Kind.TRIP_CLOSES:
             trips.append(Trip(segment, snippets))
         elif kind is Kind.SHIFT_ENDS:
-            shifts += [(slice(start, row), trips)] * bool(trips)
+            if trips:
+                shifts.append((slice(start, row), trips))
             start, trips = row, []
     return shifts
 
@@ -110,6 +109,19 @@ def in_blocks(samples: Samples) -> Iterator[Samples]:
 
 def whole_trips(shifts: Iterable[Shift]) -> list[Trip]:
     return [trip for shift in shifts for trip in shift.trips if not trip.segment.partial]
+
+
+def require_speed(shifts: Iterable[Shift]) -> None:
+    """Refuses logs whose trips are full of holes. Their classes would describe the logger, and not the driving."""
+    segments = [trip.segment for shift in shifts for trip in shift.trips]
+    seconds = sum(segment.duration_s for segment in segments)
+    unknown = [1 - segment.sums[Term.KNOWN] / segment.duration_s for segment in segments]
+    holed_s = sum(s.duration_s for s, share in zip(segments, unknown, strict=True) if share > _MOST_WITHOUT_SPEED)
+    if holed_s > seconds / 2:
+        raise InputError(
+            f"most trips in these logs have no speed in over {_MOST_WITHOUT_SPEED:.0%} of their seconds, so their "
+            "stops and speeds are unknown; log the speed every second, at rest too (`replay --csv` shows the holes)"
+        )
 
 
 def statistics_of(segments: Iterable[Segment]) -> Floats:

@@ -15,7 +15,7 @@ from offline_training.evaluate.evaluation import Evaluation, evaluate
 from offline_training.fit.fitting import Fit, fit
 from offline_training.fit.traces import Trace, trace_shifts
 from offline_training.settings import Settings
-from offline_training.shifts import Shift, read_samples, whole_trips
+from offline_training.shifts import Shift, read_samples, require_speed, whole_trips
 from predictor.errors import InputError
 from predictor.model import Model
 
@@ -39,9 +39,10 @@ class Training:
 def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> Training:
     import_module("threadpoolctl")  # quick to load, so that a missing extra shows before the logs are read
     findings = Findings()
-    recordings = read_samples(paths, options, settings.thresholds, findings, meanwhile=_load_scikit_learn)
+    recordings = read_samples(paths, options, settings.thresholds, findings)
     traces = trace_shifts(recordings, settings.thresholds)
     shifts = list(traces)
+    require_speed(shifts)
     _load_scikit_learn()
     description, held = _hold_out(shifts)
     rest = {shift: trace for shift, trace in traces.items() if shift not in held}
@@ -54,7 +55,7 @@ def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> T
 
 
 def _load_scikit_learn() -> None:
-    """It takes a second, which can pass while logs are read. The workers that fit inherit it."""
+    """It takes a second, so it is loaded once, for the workers that fit to inherit."""
     for name in ("sklearn.cluster", "sklearn.linear_model"):
         import_module(name)
 

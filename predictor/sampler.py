@@ -41,6 +41,10 @@ class Samples(NamedTuple):
     speed: Ints  # in 1/256 km/h, or NO_SPEED
     sender: Ints  # NO_SENDER where there is no speed
 
+    @classmethod
+    def joined(cls, blocks: Sequence["Samples"]) -> "Samples":
+        return cls(*map(np.concatenate, zip(*blocks, strict=True))) if len(blocks) > 1 else blocks[0]
+
     def take(self, rows: slice) -> "Samples":
         return Samples(self.second[rows], self.speed[rows], self.sender[rows])
 

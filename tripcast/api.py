@@ -63,11 +63,13 @@ def train(*logs: str | PathLike[str], **options: Any) -> Model:
     from offline_training.fit.fitting import fit
     from offline_training.fit.traces import trace_shifts
     from offline_training.settings import Settings
-    from offline_training.shifts import read_samples
+    from offline_training.shifts import read_samples, require_speed
 
     inputs, limits = (
         {f.name: options.pop(f.name) for f in fields(kind) if f.name in options} for kind in (InputOptions, Thresholds)
     )
     settings = Settings(thresholds=Thresholds(**limits), **options)
     recordings = read_samples(list(map(Path, logs)), InputOptions(**inputs), settings.thresholds, Findings())
-    return fit(trace_shifts(recordings, settings.thresholds), settings).model
+    traces = trace_shifts(recordings, settings.thresholds)
+    require_speed(traces)
+    return fit(traces, settings).model

@@ -1,16 +1,17 @@
 """The command line. Only the chosen command's module is imported, which keeps start-up short."""
 
 import argparse
+import errno
 import gc
 import importlib
-import io
-import logging
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from firmware_bridge.printable import printable
 from predictor.errors import InputError
+from tripcast import process
 
 COMMANDS = {
     "demo": "run a synthetic shift through the whole pipeline",
@@ -27,6 +28,7 @@ COMMANDS = {
 }
 _EXTRAS = {"sklearn": "offline", "threadpoolctl": "offline", "matplotlib": "offline", "jinja2": "offline"}
 _EXIT_INTERRUPTED, _EXIT_CLOSED_PIPE = 130, 141  # as the shell reports SIGINT and SIGPIPE
+_BAD_PATH = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -43,16 +45,7 @@ class _Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Our matrices are tiny: a pool of BLAS threads only costs start-up time and memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Where asammdf is installed, importing python-can loads it and pandas: 60 MB that only an MF4 log needs.
-    sys.modules.setdefault("asammdf", None)  # type: ignore[arg-type]
-    gc.set_threshold(100_000)  # imports and logs make many objects that stay, and hardly any cycles
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be valid text
-    logging.basicConfig(format="tripcast: %(message)s")
-    for library in ("can", "cantools", "asammdf"):  # they log what they also raise
-        logging.getLogger(library).setLevel(logging.CRITICAL)
+    process.set_up()
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
@@ -69,9 +62,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
         return _EXIT_CLOSED_PIPE
-    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
-        return _fail(f"{error.filename}: {error.strerror}; check the path", 2)
+    except PermissionError as error:
+        return _fail(f"{error.filename}: {error.strerror}; check its owner and its mode", 2)
     except OSError as error:
+        if error.errno in _BAD_PATH:
+            return _fail(f"{error.filename}: {error.strerror}; check the path", 2)
         return _fail(str(error), 1)
     return status
 
@@ -96,5 +91,5 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print("tripcast:", *message.splitlines(), file=sys.stderr)
+    print("tripcast:", *map(printable, message.splitlines()), file=sys.stderr)
     return status

@@ -1,9 +1,10 @@
 """Where results go, and their layout on a terminal."""
 
+import os
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO
@@ -14,8 +15,23 @@ WIDTH = 100
 STANDARD_STREAM = Path("-")
 
 
+def is_standard_output(path: Path | None) -> bool:
+    """Besides "-", that is /dev/stdout and any other name of the same file."""
+    if path is None or path == STANDARD_STREAM:
+        return path is not None
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno())) and not path.samefile(os.devnull)
+    except OSError:
+        return False
+
+
 def output_file(path: Path) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else atomic_file(path)
+    return nullcontext(sys.stdout.buffer) if is_standard_output(path) else atomic_file(path)
+
+
+def summary_beside(outputs: Iterable[Path | None]) -> AbstractContextManager[object]:
+    """While one of the outputs takes standard output, what is printed goes to standard error."""
+    return redirect_stdout(sys.stderr) if any(map(is_standard_output, outputs)) else nullcontext()
 
 
 def paragraph(text: str | None) -> None:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,29 +20,11 @@ from predictor.sampler import STEPS_PER_KMH, Readings
 from predictor.thresholds import Thresholds
 
 JOIN_WITHIN_S = 3
-MOST_FILES = 200_000
 
 
 class Part(NamedTuple):
     file: LogFile
     blocks: list[Readings]
-
-
-def list_files(paths: Sequence[Path]) -> list[Path]:
-    """Each once. Hidden files and folders are passed over."""
-    if not paths:
-        raise InputError("no logs were given")
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = [path]
-        if path.is_dir():
-            visible = (p for p in path.rglob("*") if not any(part[0] == "." for part in p.relative_to(path).parts))
-            if not (found := sorted(islice((p for p in visible if p.is_file()), MOST_FILES + 1))):
-                raise InputError(f"{path}: the folder holds no files")
-        files |= {file.resolve(): file for file in found}
-        if len(files) > MOST_FILES:
-            raise InputError(f"{path}: over {MOST_FILES:,} files; give the folders of one route")
-    return list(files.values())
 
 
 def read_files(
@@ -54,13 +35,10 @@ def read_files(
     thresholds: Thresholds,
     findings: Findings,
     progress: Callable[[int], object],
-    meanwhile: Callable[[], object] = int,
 ) -> list[Part]:
     """A file that is of no use is an error if it was `named`, and a finding if it merely lies in a folder."""
     parts, ambiguous = [], {}
-    for path, result in zip(
-        files, parallel_map(partial(_read, options, decoder, thresholds), files, meanwhile), strict=True
-    ):
+    for path, result in zip(files, parallel_map(partial(_read, options, decoder, thresholds), files), strict=True):
         if isinstance(result, AmbiguousDates):
             ambiguous[path] = result
             continue

@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from firmware_bridge.logs.findings import Findings
-from firmware_bridge.logs.folders import Part, chains, list_files, read_files
+from firmware_bridge.logs.folders import Part, chains, read_files
+from firmware_bridge.logs.listing import list_files
 from firmware_bridge.logs.log_file import LogFile
+from firmware_bridge.printable import printable
 from firmware_bridge.speed.source import InputOptions, speed_decoder
 from predictor.arrays import Floats
 from predictor.errors import InputError
@@ -39,7 +41,6 @@ def read_recordings(
     options: InputOptions,
     thresholds: Thresholds,
     findings: Findings,
-    meanwhile: Callable[[], object] = int,
 ) -> Iterator[Recording]:
     """One file is streamed; several are read on all cores. It ends with one warning if anything was skipped."""
     # Once glibc has seen a block this large freed, it keeps smaller ones instead of faulting them in anew each time.
@@ -51,7 +52,7 @@ def read_recordings(
             yield _recording([file], file.read(options, decoder, thresholds, progress), thresholds, findings)
     else:
         with _progress(files) as progress:
-            runs = list(chains(read_files(files, paths, options, decoder, thresholds, findings, progress, meanwhile)))
+            runs = list(chains(read_files(files, paths, options, decoder, thresholds, findings, progress)))
         for run in runs:
             yield _recording([part.file for part in run], _joined(run), thresholds, findings)
     if not findings.sources:
@@ -98,7 +99,7 @@ def _recording(
             findings.skipped += [f"{file.path}: {'; '.join(notes)}"] * bool(notes)
 
     more = f" and {len(files) - 1} more file{'s' * (len(files) > 2)}" * (len(files) > 1)
-    return Recording(f"{files[0].path}{more}", with_speed())
+    return Recording(printable(files[0].path) + more, with_speed())
 
 
 def _sampled(blocks: Iterator[Readings], file: LogFile, thresholds: Thresholds) -> Iterable[Samples]:

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from firmware_bridge.atomic_file import atomic_file
 from firmware_bridge.model_store import load_model
+from firmware_bridge.printable import printable
 from predictor.errors import InputError
-from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options
-from tripcast.terminal import paragraph, table
+from tripcast.input_options import add_input_options, add_logs, input_options
+from tripcast.output_checks import check_outputs
+from tripcast.terminal import output_file, paragraph, summary_beside, table
 
 EXAMPLE = "tripcast cycle logs/route-12 --model route-12.msgpack --class 2 -o class-2.csv"
 
@@ -15,7 +16,7 @@ EXAMPLE = "tripcast cycle logs/route-12 --model route-12.msgpack --class 2 -o cl
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_logs(parser)
     parser.add_argument("--model", required=True, help="a model file, or `example`")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.csv")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.csv|-")
     parser.add_argument("--class", dest="trip_class", type=int, metavar="N", help="default: the whole route")
     parser.add_argument("--duration", type=int, default=1800, metavar="S", help="met within 2%% (default: 1800)")
     parser.add_argument("--method", choices=("paper", "search"), default="search", help="default: search")
@@ -46,9 +47,10 @@ def execute(args: argparse.Namespace) -> None:
     shifts = cut_shifts(read_samples(args.logs, input_options(args), model.thresholds, Findings()), model.thresholds)
     pool = make_pool(shifts, model, args.trip_class and args.trip_class - 1)
     cycle = build_cycle(pool, model, args.duration, args.method, args.seed)
-    with atomic_file(args.output) as file:
+    with output_file(args.output) as file:
         file.write(cycle.csv(args.format).encode())
-    table(cycle.table())
-    print()
     which = f" of class {args.trip_class}" if args.trip_class else ""
-    paragraph(f"Wrote {args.output}, which stands for {pool.trips:,} trips{which}: {cycle}")
+    with summary_beside([args.output]):
+        table(cycle.table())
+        print()
+        paragraph(f"Wrote {printable(args.output)}, which stands for {pool.trips:,} trips{which}: {cycle}")

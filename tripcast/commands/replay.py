@@ -9,12 +9,12 @@ from firmware_bridge.model_store import EXAMPLE as EXAMPLE_MODEL
 from firmware_bridge.model_store import load_model
 from firmware_bridge.output import published_frame, text_lines
 from firmware_bridge.replay import replay
-from predictor.errors import InputError
 from predictor.statistics import Term
 from predictor.trip_scores import TripResult
-from tripcast.input_options import add_input_options, check_outputs, input_options
+from tripcast.input_options import add_input_options, input_options
 from tripcast.options import add_identifier, add_method
-from tripcast.terminal import STANDARD_STREAM, clock, output_file, table
+from tripcast.output_checks import check_outputs
+from tripcast.terminal import clock, is_standard_output, output_file, table
 
 EXAMPLE = "tripcast replay drive.log --model route-12.msgpack --csv drive.csv"
 
@@ -34,8 +34,6 @@ def execute(args: argparse.Namespace) -> None:
     from firmware_bridge.logs.findings import Findings
     from firmware_bridge.logs.recordings import read_recordings
 
-    if args.csv == args.frames == STANDARD_STREAM:
-        raise InputError("--csv and --frames cannot both go to standard output; give one of them a file")
     check_outputs([args.csv, args.frames, args.plot], [args.log, args.model, args.dbc])
     plot = None
     if args.plot:
@@ -43,7 +41,7 @@ def execute(args: argparse.Namespace) -> None:
 
         plot = ShiftPlot(args.plot)
     model, findings = load_model(args.model or EXAMPLE_MODEL), Findings()
-    piped = STANDARD_STREAM in (args.csv, args.frames)
+    piped = any(map(is_standard_output, (args.csv, args.frames, args.plot)))
     header, counter = text_lines.csv_header(len(model.trips)), 0
     with ExitStack() as stack:
         csv, frames = (path and stack.enter_context(output_file(path)) for path in (args.csv, args.frames))
@@ -75,10 +73,11 @@ def execute(args: argparse.Namespace) -> None:
 
 
 def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) -> None:
-    print(f"{name}: {clock(last_s - first_s + 1)}, {len(results) or 'no'} trip{'s' * (len(results) > 1)}")
+    trips = f"{len(results)} trips" if len(results) > 1 else f"{len(results) or 'no'} trip"
+    print(f"{name}: {clock(last_s - first_s + 1)}, {trips}")
     rows = [
         [
-            f"{number}{' (partial)' * result.segment.partial}",
+            f"{number} (partial)" if result.segment.partial else number,
             clock(result.segment.first_s - first_s),
             clock(result.segment.duration_s),
             f"{result.segment.distance_m / 1000:.2f}",

@@ -1,15 +1,22 @@
 """Learns trip classes, snippet classes and the prediction model from the logs of one route."""
 
 import argparse
+import sys
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from firmware_bridge.atomic_file import atomic_file
+from firmware_bridge.printable import printable
 from offline_training.settings import Settings
+from predictor import model_file
 from predictor.errors import InputError
 from predictor.thresholds import Thresholds
-from tripcast.input_options import add_input_options, add_logs, check_outputs, input_options, may_be_a_log
-from tripcast.terminal import paragraph
+from tripcast.input_options import add_input_options, add_logs, input_options
+from tripcast.output_checks import check_outputs, may_be_a_log
+from tripcast.terminal import is_standard_output, output_file, paragraph, summary_beside
+
+if TYPE_CHECKING:
+    from offline_training.training import Training
 
 EXAMPLE = "tripcast train logs/route-12 -o route-12.msgpack --report route-12.html"
 
@@ -51,12 +58,13 @@ def number(text: str) -> int:
 
 def execute(args: argparse.Namespace) -> None:
     from firmware_bridge.model_store import save_model
-    from offline_training import summary
     from offline_training.training import train
 
     args.thresholds = Thresholds(**{limit.name: getattr(args, limit.name) for limit in fields(Thresholds)})
     settings = Settings(**{setting.name: getattr(args, setting.name) for setting in fields(Settings)})
     check_outputs([args.output, args.report], [*args.logs, *args.compare, args.dbc])
+    if is_standard_output(args.output) and sys.stdout.isatty():
+        raise InputError("a model is not text; give -o a file, or redirect standard output")
     if args.output.suffix and args.output.suffix in {log.suffix for log in args.logs} and may_be_a_log(args.output):
         # As after `train -o logs/*`.
         raise InputError(f"{args.output}: this looks like one of the logs; give the model another name")
@@ -68,11 +76,20 @@ def execute(args: argparse.Namespace) -> None:
         raise InputError("--compare shows a cycle in the report; add --report FILE.html")
     training = train(args.logs, input_options(args), settings)
     if args.report:
-        with atomic_file(args.report) as file:
-            file.write(page.render(training, args.output.stem, args.logs, compared))
-    model = training.fit.model
-    save_model(model, args.output)
+        with output_file(args.report) as file:
+            file.write(page.render(training, printable(args.output.stem), args.logs, compared))
+    if is_standard_output(args.output):
+        sys.stdout.buffer.write(model_file.pack(training.fit.model))
+    else:
+        save_model(training.fit.model, args.output)
+    with summary_beside([args.output, args.report]):
+        _summarise(training, args.output, args.report)
 
+
+def _summarise(training: "Training", output: Path, report: Path | None) -> None:
+    from offline_training import summary
+
+    model = training.fit.model
     paragraph(f"Trained on {model.trained_on}.")
     paragraph(summary.left_out(training))
     print(f"\nTrip classes, by {', '.join(model.trips.features)}:")
@@ -82,7 +99,5 @@ def execute(args: argparse.Namespace) -> None:
     paragraph(summary.trip_lengths(training))
     print()
     paragraph(summary.held_out(training))
-    print(
-        f"\nWrote {args.output}, calibration id 0x{model.calibration_id:04X}."
-        + f" The report is {args.report}." * bool(args.report)
-    )
+    reported = f" The report is {printable(report)}." if report else ""
+    print(f"\nWrote {printable(output)}, calibration id 0x{model.calibration_id:04X}.{reported}")

@@ -24,8 +24,6 @@ _IDENTIFIER_MASK = 0x1FFFFFFF
 
 
 def mf4_batches(content: Iterator[bytes], filters: Filters) -> Iterator[Batch]:
-    if sys.modules.get("asammdf", True) is None:  # the command line keeps python-can from loading it
-        del sys.modules["asammdf"]
     try:
         from asammdf import MDF
     except ModuleNotFoundError as error:
