@@ -7,7 +7,7 @@ demo: .venv/base
 	$(BIN)/tripcast demo
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 test-gateway: .venv/dev
 	tests/gateway/run.sh

@@ -3,6 +3,7 @@
 
 import gzip
 import math
+import os
 import random
 import shutil
 import subprocess
@@ -298,5 +299,5 @@ def test_cut_mf4_gets_one_line(tmp_path):
 def test_mf4_without_the_extra_says_how_to_install_it(tmp_path):
     (tmp_path / "a").write_bytes(b"MDF     4.10")
     (tmp_path / "asammdf.py").write_text("raise ModuleNotFoundError")
-    done = tripcast("replay", "a", cwd=tmp_path, status=2)
+    done = tripcast("replay", "a", cwd=tmp_path, env=os.environ, status=2)
     assert "pip install '.[mf4]'" in done.stderr
