@@ -40,10 +40,11 @@ class Classes:
 
     def classify(self, features: Floats) -> Ints:
         """Features (..., features) to the index of the nearest centroid (...)."""
-        # The squared distance, less the part that is the same for every centroid.
-        scaled, centroids = self.scale(features).reshape(-1, len(self.features)), self.scaled_centroids
-        distances = (centroids * centroids).sum(axis=1, keepdims=True) - 2 * centroids @ scaled.T
-        nearest, least = np.zeros(len(scaled), np.intp), distances[0]
+        points, centroids = self.scale(features).reshape(-1, len(self.features)), self.scaled_centroids
+        # The squared distances (classes, points), less the part that is the same for every centroid.
+        squared_lengths = (centroids * centroids).sum(axis=1, keepdims=True)
+        distances = squared_lengths - 2 * centroids @ points.T
+        nearest, least = np.zeros(len(points), np.intp), distances[0]
         for index in range(1, len(self)):  # several times faster than argmin along a short axis
             nearest[distances[index] < least] = index
             least = np.minimum(least, distances[index])

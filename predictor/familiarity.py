@@ -34,17 +34,25 @@ class Watch:
 
     def unfamiliar(self, familiar: Familiar, speed: Ints, sums: Ints, scaled_features: Floats) -> Bools:
         """Too fast holds for the rest of the trip; strange statistics hold until they come back."""
+        strange = self._strange(familiar, sums, scaled_features)
         fast = speed > familiar.top_speed_kmh * STEPS_PER_KMH
+        before_s = self.fast_s
+        self.fast_s += int(np.count_nonzero(fast))
+        if self.fast_s >= FAST_S:
+            strange |= before_s + fast.cumsum() >= FAST_S
+        return strange
+
+    def _strange(self, familiar: Familiar, sums: Ints, scaled_features: Floats) -> Bools:
         level = strangeness(scaled_features)
         if sums.item(0, Term.KNOWN) < SETTLED_S:
             level[sums[:, Term.KNOWN] < SETTLED_S] = 0
-        strange: Bools = level > familiar.top_strangeness
-        if self.strange or np.count_nonzero(strange):
-            decided = strange | (level < familiar.top_strangeness - _RETURN_MARGIN)
-            last_decided = np.maximum.accumulate(np.where(decided, np.arange(len(level)), -1))
-            strange = np.where(last_decided < 0, self.strange, strange[last_decided])
-            self.strange = bool(strange[-1])
-        before_s, self.fast_s = self.fast_s, self.fast_s + int(np.count_nonzero(fast))
-        if self.fast_s >= FAST_S:
-            strange |= fast.cumsum() + before_s >= FAST_S
+        above: Bools = level > familiar.top_strangeness
+        if not self.strange and not np.count_nonzero(above):
+            return above
+        # Between the two limits, a second is as strange as the last one that was outside them.
+        below = level < familiar.top_strangeness - _RETURN_MARGIN
+        deciding_rows = np.where(above | below, np.arange(len(level)), -1)
+        last_deciding = np.maximum.accumulate(deciding_rows)
+        strange = np.where(last_deciding < 0, self.strange, above[last_deciding])
+        self.strange = bool(strange[-1])
         return strange

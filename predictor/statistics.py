@@ -117,7 +117,8 @@ def piece_sums(terms: Ints, starts: list[int]) -> Ints:
     if len(starts) == terms.shape[1]:
         return terms.T
     summed = np.add.reduceat(terms[:SUMMED], starts, axis=1)
-    return np.concatenate((summed, np.maximum.reduceat(terms[SUMMED:], starts, axis=1))).T
+    maxima = np.maximum.reduceat(terms[SUMMED:], starts, axis=1)
+    return np.concatenate((summed, maxima)).T
 
 
 def running_sums(terms: Ints, before: Sums = NOTHING) -> Ints:
@@ -143,10 +144,11 @@ def second_terms(samples: Samples, thresholds: Thresholds, previous: Previous) -
     """The terms (len(Term), seconds) of a block that is not empty, and what the next block needs."""
     known = samples.speed != NO_SPEED
     moving = samples.speed >= math.ceil(thresholds.idle_speed_kmh * STEPS_PER_KMH)
-    idle = known ^ moving
+    idle = known & ~moving
     speed = np.multiply(samples.speed, moving, dtype=np.int64)
     before = np.concatenate(([previous.speed], speed[:-1]))
-    stepped = known & (samples.sender == np.concatenate(([previous.sender], samples.sender[:-1])))
+    sender_before = np.concatenate(([previous.sender], samples.sender[:-1]))
+    stepped = known & (samples.sender == sender_before)  # two senders differ, and that is no acceleration
     step = (speed - before) * stepped
     gain = np.maximum(step, 0)
     loss = gain - step
@@ -154,11 +156,12 @@ def second_terms(samples: Samples, thresholds: Thresholds, previous: Previous) -
     driven = moving & stepped
     accelerating = gain > limit
     decelerating = (loss > limit) & moving
+    cruising = driven & ~(accelerating | decelerating)
     # A hole inside an idle does not make it two stops.
     idles = np.concatenate(([previous.idle], idle[known]))
     stop = np.zeros(len(speed), np.bool_)
-    stop[known] = idles[1:] > idles[:-1]
-    terms = np.array(
+    stop[known] = idles[1:] & ~idles[:-1]
+    terms = np.array(  # in the order of Term
         [
             speed,
             moving,
@@ -167,7 +170,7 @@ def second_terms(samples: Samples, thresholds: Thresholds, previous: Previous) -
             stepped,
             accelerating,
             decelerating,
-            driven ^ accelerating ^ decelerating,
+            cruising,
             driven | idle,
             gain * accelerating,
             loss * decelerating,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offline_training.fit.beliefs import beliefs_along
+from offline_training.fit.beliefs import TripBeliefs, beliefs_along
 from offline_training.fit.traces import trip_terms
 from offline_training.shifts import Shift
 from predictor.arrays import Floats, Ints
@@ -46,16 +46,7 @@ def baseline_classes(shift: Shift, model: Model, probabilities: Floats) -> Itera
     `probabilities` (classes, rows of the shift) are the fused method's.
     """
     previous = commonest = int(np.argmax(model.trained_on.class_shares))
-    paper, textbook = (
-        beliefs_along(
-            shift.trips,
-            kind(model.initial, model.transition, model.emission),
-            model.trips,
-            model.snippets,
-            model.thresholds,
-        )
-        for kind in (ForwardFilter, _TextbookFilter)
-    )
+    paper, textbook = _beliefs(ForwardFilter, shift, model), _beliefs(_TextbookFilter, shift, model)
     trips = model.trips
     for trip, by_paper, by_textbook in zip(shift.trips, paper, textbook, strict=True):
         if trip.segment.partial:
@@ -64,16 +55,23 @@ def baseline_classes(shift: Shift, model: Model, probabilities: Floats) -> Itera
         terms = trip_terms(shift, trip, model.thresholds)
         sums, heard = running_sums(terms), by_paper.heard(np.arange(trip.segment.duration_s))
         fused = probabilities[:, shift.rows(trip.segment)]
+        distance_m = sums[:, Term.SPEED] * MPS_PER_STEP
+        so_far = trips.classify(trips.measure(sums))
         yield {
-            DEAF: _without_snippets(model.forecast, fused, by_paper.beliefs, heard, sums[:, Term.SPEED] * MPS_PER_STEP),
+            DEAF: _without_snippets(model.forecast, fused, by_paper.beliefs, heard, distance_m),
             "commonest": np.full(len(heard), commonest),
             "previous": np.full(len(heard), previous),
             "textbook": by_textbook.beliefs.argmax(axis=1)[heard],
             "paper": by_paper.beliefs.argmax(axis=1)[heard],
             "window": trips.classify(trips.measure(_window_sums(terms, sums, trips.features))),
-            "so_far": (so_far := trips.classify(trips.measure(sums))),
+            "so_far": so_far,
         }
         previous = int(so_far[-1])
+
+
+def _beliefs(kind: type[ForwardFilter], shift: Shift, model: Model) -> Iterator[TripBeliefs]:
+    forward = kind(model.initial, model.transition, model.emission)
+    return beliefs_along(shift.trips, forward, model.trips, model.snippets, model.thresholds)
 
 
 def _without_snippets(forecast: Forecast, fused: Floats, beliefs: Floats, heard: Ints, distance_m: Floats) -> Ints:
@@ -94,5 +92,6 @@ def _window_sums(terms: Ints, sums: Ints, features: tuple[str, ...]) -> Ints:
     window[WINDOW_S:, :SUMMED] -= sums[:-WINDOW_S, :SUMMED]
     for term in (RATIOS[name].numerator for name in features):
         if term >= SUMMED and len(sums) >= WINDOW_S:
-            window[WINDOW_S - 1 :, term] = np.lib.stride_tricks.sliding_window_view(terms[term], WINDOW_S).max(axis=1)
+            views = np.lib.stride_tricks.sliding_window_view(terms[term], WINDOW_S)
+            window[WINDOW_S - 1 :, term] = views.max(axis=1)
     return window

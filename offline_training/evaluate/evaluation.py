@@ -1,5 +1,6 @@
 """Scores a model on shifts, through the daemon's own core, beside the baselines."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ from offline_training.evaluate.scores import EARLY_S, STAGES, Calibration, Score
 from offline_training.shifts import Shift, in_blocks, whole_trips
 from predictor.arrays import Floats, Ints
 from predictor.errors import InputError
-from predictor.estimator import Estimator, Method, Status
+from predictor.estimator import NO_CLASS, Estimator, Method, Status
 from predictor.model import Model
 from predictor.trip_scores import class_changes
 
@@ -51,19 +52,20 @@ def evaluate(shifts: Sequence[Shift], model: Model) -> Evaluation:
             f"the logs hold no whole trip of {model.thresholds.min_trip_m:g} m or more to score; "
             "`tripcast replay` shows what they do hold"
         )
-    tallies = _Tally(*map(np.array, zip(*parallel_map(partial(_tally, model), shifts), strict=True)))  # type: ignore[arg-type]
-    trips, seconds = len(whole_trips(shifts)), int(tallies.seconds[:, 0].sum())
+    tallies = list(parallel_map(partial(_tally, model), shifts))
+    by_shift = np.array([tally.seconds for tally in tallies])  # (shifts, predictors, ...)
+    changes = np.sum([tally.changes for tally in tallies], axis=0)
+    trips, seconds = len(whole_trips(shifts)), int(by_shift[:, 0].sum())
     return Evaluation(
         shifts=len(shifts),
         trips=trips,
         hours=seconds / 3600,
         scores={
-            name: Score(tallies.seconds[:, index], float(tallies.changes[:, index].sum() / trips))
-            for index, name in enumerate(PREDICTORS)
+            name: Score(by_shift[:, index], float(changes[index] / trips)) for index, name in enumerate(PREDICTORS)
         },
-        calibration=Calibration(tallies.calibration.sum(axis=0)),
-        unfamiliar_share=float(np.sum(tallies.unfamiliar_s) / seconds),
-        all_changes_per_trip=float(np.sum(tallies.all_changes) / trips),
+        calibration=Calibration(np.sum([tally.calibration for tally in tallies], axis=0)),
+        unfamiliar_share=sum(tally.unfamiliar_s for tally in tallies) / seconds,
+        all_changes_per_trip=sum(tally.all_changes for tally in tallies) / trips,
     )
 
 
@@ -71,33 +73,43 @@ def _tally(model: Model, shift: Shift) -> _Tally:
     fused, status, probabilities = _published(shift, model)
     trips, classes = [trip.segment for trip in whole_trips([shift])], len(model.trips)
     durations_s = np.array([trip.duration_s for trip in trips])
-    rows = np.r_[tuple(shift.rows(trip) for trip in trips)]
-    age_s = np.r_[tuple(slice(duration_s) for duration_s in durations_s)]
-    true_index = model.trips.classify(model.trips.measure([trip.sums for trip in trips])).repeat(durations_s)
+    # From here on, only the seconds within whole trips count.
+    shift_rows = np.arange(len(fused))
+    rows = np.concatenate([shift_rows[shift.rows(trip)] for trip in trips])
+    age_s = np.concatenate([np.arange(duration_s) for duration_s in durations_s])
+    trip_classes = model.trips.classify(model.trips.measure([trip.sums for trip in trips]))
+    true_index = trip_classes.repeat(durations_s)
 
     published = {FUSED: fused[rows]}
-    by_trip, has_speed = list(baseline_classes(shift, model, probabilities)), status[rows] != Status.NO_SPEED
+    by_trip = list(baseline_classes(shift, model, probabilities))
+    has_speed = status[rows] != Status.NO_SPEED
     for name in (DEAF, *BASELINES):
-        published[name] = (np.concatenate([trip[name] for trip in by_trip]) + 1) * has_speed
+        class_index = np.concatenate([trip[name] for trip in by_trip])
+        published[name] = np.where(has_speed, class_index + 1, NO_CLASS)
 
     shape = (STAGES, 2, classes, classes + 1)
     stage = age_s * STAGES // durations_s.repeat(durations_s)
-    cell = np.ravel_multi_index((stage, age_s < EARLY_S, true_index, 0), shape)
-    starts = durations_s.cumsum()[:-1]
+    first_cell = np.ravel_multi_index((stage, age_s < EARLY_S, true_index, 0), shape)
+    trip_starts = durations_s.cumsum()[:-1]
+    seconds, changes = [], []
+    for named in published.values():
+        counts = np.bincount(first_cell + named, minlength=math.prod(shape))
+        seconds.append(counts.reshape(shape))
+        changes.append(sum(class_changes(in_trip) for in_trip in np.split(named, trip_starts)))
     return _Tally(
-        np.array(
-            [np.bincount(cell + p, minlength=np.prod(shape)).reshape(shape) for p in published.values()], np.int32
-        ),
-        np.array([sum(map(class_changes, np.split(p, starts))) for p in published.values()]),
-        Calibration.count(probabilities[:, rows], true_index),
-        int(np.count_nonzero(status[rows] == Status.UNFAMILIAR)),
-        class_changes(fused),
+        seconds=np.array(seconds, np.int32),
+        changes=np.array(changes),
+        calibration=Calibration.count(probabilities[:, rows], true_index),
+        unfamiliar_s=int(np.count_nonzero(status[rows] == Status.UNFAMILIAR)),
+        all_changes=class_changes(fused),
     )
 
 
 def _published(shift: Shift, model: Model) -> tuple[Ints, Ints, Floats]:
     """The class, the status and the probabilities (classes, rows) of the fused method."""
     estimator = Estimator(model, Method.FUSED)
-    parts = [(e.trip_class, e.status, e.probabilities.T) for e in map(estimator.feed, in_blocks(shift.samples))]
-    trip_class, status, probabilities = (np.concatenate(column, axis=-1) for column in zip(*parts, strict=True))
+    blocks = [estimator.feed(samples) for samples in in_blocks(shift.samples)]
+    trip_class = np.concatenate([block.trip_class for block in blocks])
+    status = np.concatenate([block.status for block in blocks])
+    probabilities = np.concatenate([block.probabilities.T for block in blocks], axis=1)
     return trip_class, status, probabilities

@@ -45,7 +45,8 @@ class Score:
     @property
     def balanced_accuracy(self) -> float:
         totals = self.confusion.sum(axis=1)
-        return float(np.mean(self.confusion.diagonal(1)[totals > 0] / totals[totals > 0]))
+        right, occurs = self.confusion.diagonal(1), totals > 0
+        return float(np.mean(right[occurs] / totals[occurs]))
 
     @property
     def early_accuracy(self) -> float:
@@ -53,7 +54,7 @@ class Score:
 
     def along(self, parts: int) -> Floats:
         """Accuracy in equal parts of the trip; their number divides STAGES."""
-        right, total = (a.swapaxes(0, 1).reshape(parts, -1).sum(axis=1) for a in (self.right, self.seconds))
+        right, total = _by_part(self.right, parts), _by_part(self.seconds, parts)
         accuracy: Floats = right / np.maximum(total, 1)
         return accuracy
 
@@ -62,10 +63,23 @@ class Score:
         shifts = len(self.seconds)
         if shifts < MIN_SHIFTS_FOR_INTERVAL:
             return None
-        right = (self.right - (minus.right if minus else 0)).reshape(shifts, -1).sum(axis=1)
+        right, total = _by_shift(self.right), _by_shift(self.seconds)
+        if minus:
+            right -= _by_shift(minus.right)
         drawn = np.random.default_rng(0).integers(shifts, size=(_RESAMPLES, shifts))
-        shares = right[drawn].sum(axis=1) / self.seconds.reshape(shifts, -1).sum(axis=1)[drawn].sum(axis=1)
+        shares = right[drawn].sum(axis=1) / total[drawn].sum(axis=1)
         return Interval(*np.quantile(shares, [0.025, 0.975]).tolist())
+
+
+def _by_shift(seconds: Ints) -> Ints:
+    totals: Ints = seconds.reshape(len(seconds), -1).sum(axis=1)
+    return totals
+
+
+def _by_part(seconds: Ints, parts: int) -> Ints:
+    by_stage = seconds.swapaxes(0, 1)
+    totals: Ints = by_stage.reshape(parts, -1).sum(axis=1)
+    return totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +92,11 @@ class Calibration:
     def count(probabilities: Floats, true_index: Ints) -> Floats:
         """The totals of probabilities (classes, seconds); seconds without any are left out."""
         largest = probabilities.max(axis=0)
-        right, known = probabilities[true_index, np.arange(len(largest))] == largest, ~np.isnan(largest)
-        bins = np.minimum(largest[known] * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
-        return np.array([np.bincount(bins, w, CALIBRATION_BINS) for w in (None, largest[known], right[known])])
+        of_true_class = probabilities[true_index, np.arange(len(largest))]
+        known = ~np.isnan(largest)
+        stated, right = largest[known], (of_true_class == largest)[known]
+        bins = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
+        return np.array([np.bincount(bins, weights, CALIBRATION_BINS) for weights in (None, stated, right)])
 
     @property
     def error(self) -> float:

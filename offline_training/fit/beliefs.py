@@ -27,8 +27,9 @@ def beliefs_along(
 ) -> Iterator[TripBeliefs]:
     sums = np.array([snippet.sums for trip in shift for snippet in trip.snippets]).reshape(-1, len(Term))
     snippet_classes = iter(snippets.classify(snippets.measure(sums)))
+    trip_classes = trips.classify(trips.measure([trip.segment.sums for trip in shift]))
     forward.close_trip(None)
-    for trip, trip_class in zip(shift, trips.classify(trips.measure([t.segment.sums for t in shift])), strict=True):
+    for trip, trip_class in zip(shift, trip_classes, strict=True):
         beliefs = [forward.belief]
         for _ in trip.snippets:
             forward.observe_snippet(next(snippet_classes))

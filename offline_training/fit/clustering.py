@@ -60,7 +60,8 @@ def cluster(level: str, statistics: Floats, features: tuple[str, ...] | None, co
         raise InputError(f"the {level} do not differ enough in {', '.join(features)} for {count} classes; add logs")
     classes = Classes(features, values.min(axis=0), values.max(axis=0), values[:count])
     centres, labels = k_means(classes.scale(values), count, seed)
-    order = np.argsort([statistics[labels == label, _MEAN_SPEED].mean() for label in range(count)])
+    mean_speeds = [statistics[labels == label, _MEAN_SPEED].mean() for label in range(count)]
+    order = np.argsort(mean_speeds)
     classes = replace(classes, centroids=classes.minimum + centres[order] * classes.span)
     return Clustering(classes, used, statistics, values, classes.classify(values))
 

@@ -58,11 +58,13 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
     initial, transition, emission = count_matrices(
         _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
     )
-    sound = list(compress((t for shift in traces for t in shift if not t.trip.segment.partial), trips.used))
+    whole_traces = [trace for shift in traces for trace in shift if not trace.trip.segment.partial]
+    sound = list(compress(whole_traces, trips.used))
     norms = learn_norms(traces, sound, trips.classes, settings.seed)
     forward = ForwardFilter(initial, transition, emission)
     beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
     class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
+    class_shares = (class_s / class_s.sum()).tolist()
     model = Model(
         thresholds=settings.thresholds,
         trips=trips.classes,
@@ -72,7 +74,7 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
         emission=emission,
         familiar=learn_familiar(sound, trips.classes),
         forecast=learn_forecast(traces, beliefs, sound, norms, trips.classes),
-        trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), (class_s / class_s.sum()).tolist()),
+        trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), class_shares),
         calibration_id=0,
     )
     if settings.calibration_id is None:

@@ -20,9 +20,9 @@ def class_section(level: str, clustering: Clustering, apart: Separation, colours
         len(clustering.classes),
     )
     view = _View(level, clustering, apart, colours[:count])
-    sampled = f" Scatter plots and silhouettes use {len(apart.rows):,} of them." * (
-        len(apart.rows) < len(clustering.labels)
-    )
+    sampled = ""
+    if len(apart.rows) < len(clustering.labels):
+        sampled = f" Scatter plots and silhouettes use {len(apart.rows):,} of them."
     return Section(
         f"{level.capitalize()} classes",
         [

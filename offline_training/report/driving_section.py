@@ -29,7 +29,7 @@ def standard_cycles() -> dict[str, Profile]:
     return {name: Profile(np.array(cycle["statistics"]), np.array(cycle["seconds"])) for name, cycle in cycles.items()}
 
 
-def route_section(training: Training) -> Section:
+def driving_section(training: Training) -> Section:
     model = training.fit.model
     typical = sorted(training.shifts, key=lambda shift: shift.hours)[len(training.shifts) // 2]
     return Section(
@@ -39,13 +39,13 @@ def route_section(training: Training) -> Section:
     )
 
 
-def comparison_section(route: Profile, compared: dict[str, Profile]) -> Section:
-    profiles = {"This route": route} | standard_cycles() | compared
+def comparison_section(logged: Profile, compared: dict[str, Profile]) -> Section:
+    profiles = {"This route": logged} | standard_cycles() | compared
     top = max(int(np.flatnonzero(profile.seconds.sum(axis=0)).max(initial=0)) for profile in profiles.values()) + 1
     rows = [
         ["", *profiles],
         *([label(name), *(f"{p.statistics[i]:.2f}" for p in profiles.values())] for i, name in enumerate(STATISTICS)),
-        ["distance from the route's distribution", *(f"{route.distance(p):.0%}" for p in profiles.values())],
+        ["distance from the route's distribution", *(f"{logged.distance(p):.0%}" for p in profiles.values())],
     ]
     return Section(
         "The route beside standard cycles",

@@ -12,7 +12,7 @@ from offline_training import summary
 from offline_training.cycles.pool import make_pool
 from offline_training.cycles.profile import Profile, profile_of
 from offline_training.report.class_section import class_section
-from offline_training.report.driving_section import comparison_section, route_section
+from offline_training.report.driving_section import comparison_section, driving_section
 from offline_training.report.prediction_section import cycle_section, matrices_section, prediction_section
 from offline_training.report.separation import CLEAR, Separation, in_words, separation
 from offline_training.report.style import SNIPPET_COLOURS, TRIP_COLOURS, styled
@@ -52,7 +52,7 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
     )
     with styled():
         sections = [
-            route_section(training),
+            driving_section(training),
             comparison_section(pool.target, compared),
             class_section("trip", fit.trips, trips_apart, TRIP_COLOURS),
             class_section("snippet", fit.snippets, snippets_apart, SNIPPET_COLOURS),
@@ -84,9 +84,7 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
 
 def _separation(trips: Separation, snippets: Separation) -> str:
     of_trips, of_snippets = float(trips.silhouettes.mean()), float(snippets.silhouettes.mean())
-    sentences = [
-        f"The trip classes are {in_words(of_trips)}: mean silhouette {of_trips:.2f} ({CLEAR} or more is clear).",
-        "They are slices of one continuous range, so many trips lie near a boundary." * (of_trips < CLEAR),
-        f"The snippet classes are {in_words(of_snippets)} ({of_snippets:.2f}).",
-    ]
-    return " ".join(filter(None, sentences))
+    text = f"The trip classes are {in_words(of_trips)}: mean silhouette {of_trips:.2f} ({CLEAR} or more is clear)."
+    if of_trips < CLEAR:
+        text += " They are slices of one continuous range, so many trips lie near a boundary."
+    return f"{text} The snippet classes are {in_words(of_snippets)} ({of_snippets:.2f})."

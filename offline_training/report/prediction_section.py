@@ -17,6 +17,7 @@ from predictor.statistics import KMH_PER_STEP
 
 _CYCLE_S = 1800
 _STAGES = 10
+_ALIKE = 0.15  # probabilities that differ by less
 
 
 def matrices_section(model: Model) -> Section:
@@ -29,14 +30,12 @@ def matrices_section(model: Model) -> Section:
     colours, first = TRIP_COLOURS[: len(model.trips)], ["a shift's first", *(f"{p:.3f}" for p in model.initial)]
     transition = [titles("class", len(model.trips)), *rows("after class", model.transition), first]
     emission = [titles("snippet class", len(model.snippets)), *rows("trip class", model.emission)]
-    alike = np.ptp(model.emission, axis=0).max() < 0.15
+    text = "Its states are the trip classes, and each snippet's class is an observation."
+    if np.ptp(model.emission, axis=0).max() < _ALIKE:
+        text += " The emission rows are nearly equal, so on this route a snippet's class says little about its trip."
     return Section(
         "The hidden Markov model",
-        [
-            "Its states are the trip classes, and each snippet's class is an observation."
-            + " The emission rows are nearly equal, so on this route a snippet's class says little about its trip."
-            * bool(alike)
-        ],
+        [text],
         tables=[
             Table("Transition: the next trip's class", transition, colours),
             Table("Emission: a snippet's class", emission, colours),

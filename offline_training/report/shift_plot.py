@@ -47,8 +47,10 @@ class ShiftPlot:
         name, blocks, results = self._longest
         trips = [Closed(result.segment, result.true_class) for result in results]
         title = Path(name).name.encode(errors="replace").decode()
-        title += f", the longest of {self._recordings} recordings" * (self._recordings > 1)
-        title += ", its beginning" * (sum(map(len, blocks)) < self._longest_rows)
+        if self._recordings > 1:
+            title += f", the longest of {self._recordings} recordings"
+        if sum(map(len, blocks)) < self._longest_rows:
+            title += ", its beginning"
         with styled(), atomic_file(self._path) as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the font may lack a letter of the name
             figure = shift_figure(blocks, trips, [snippet for result in results for snippet in result.snippets], model)
@@ -77,7 +79,8 @@ def shift_figure(
     of_trips.set_xlabel("time (min)")
 
     keys = [Patch(color=TRIP_COLOURS[n], label=f"trip class {n + 1}") for n in range(len(model.trips))]
-    keys += [Patch(color=GREY, label="unfamiliar")] * bool(unfamiliar.any())
+    if unfamiliar.any():
+        keys.append(Patch(color=GREY, label="unfamiliar"))
     keys += [Patch(color=SNIPPET_COLOURS[n], label=f"snippet class {n + 1}") for n in range(len(model.snippets))]
     figure.legend(
         handles=keys, loc="outside lower center", ncols=min(len(keys), 7), handlelength=1.2, columnspacing=1.2
