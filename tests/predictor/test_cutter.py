@@ -29,6 +29,16 @@ def test_trip_closes_on_the_121st_idle_second():
     assert first.row == len(DRIVE) + 120
 
 
+@pytest.mark.parametrize(
+    ("kind", "idle_s"), [(Kind.SNIPPET_CLOSES, 21), (Kind.TRIP_CLOSES, 121), (Kind.SHIFT_ENDS, 301)]
+)
+def test_second_by_second_nothing_closes_a_second_early(kind, idle_s):
+    cutter, samples = Cutter(Thresholds(shift_idle_s=300)), samples_of(DRIVE + [0] * 310)
+    events = [cutter.feed(samples.take(slice(row, row + 1)))[1] for row in range(len(samples.second))]
+    closing_rows = [row for row, each in enumerate(events) for event in each if event.kind is kind]
+    assert closing_rows == [len(DRIVE) - 1 + idle_s]
+
+
 @pytest.mark.parametrize("pause", [0, math.nan])
 def test_shift_ends_after_two_hours_of_idle_or_hole(pause):
     assert not cut([*DRIVE, 0, *[pause] * 7198, *DRIVE], Kind.SHIFT_ENDS)

@@ -74,3 +74,10 @@ def test_ignored_trip_leaves_the_belief_as_it_was(example_model):
 @pytest.mark.parametrize("speeds", [TRIP[2:], TRIP + [0] * 7200])
 def test_belief_is_initial_after_a_partial_trip_or_a_shift(example_model, speeds):
     assert last_belief(example_model, speeds) == example_model.initial.tolist()
+
+
+@pytest.mark.parametrize("pause", [0, math.nan])
+def test_fused_method_carries_nothing_from_one_shift_into_the_next(example_model, pause):
+    after_a_shift = Estimator(example_model).feed(samples_of(TRIP * 3 + [pause] * 7300 + TRIP))
+    alone = Estimator(example_model).feed(samples_of(TRIP))
+    np.testing.assert_allclose(after_a_shift.probabilities[1 - len(TRIP) :], alone.probabilities[1:], atol=1e-9)

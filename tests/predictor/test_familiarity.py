@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
 from firmware_bridge.bench.synthetic import NORMAL, synthetic_shift
 from predictor.estimator import Estimator, Status
+from predictor.familiarity import SETTLED_S, Familiar, Watch
+from predictor.statistics import Term
 from tests.support import samples_of
 
 CITY = np.trim_zeros(synthetic_shift(0, [NORMAL]), "b")
@@ -27,3 +30,12 @@ def test_steady_country_road_is_unfamiliar_until_the_trip_looks_usual_again(exam
     assert published[400] == Status.UNFAMILIAR
     assert published[-1] == Status.TRACKING
     assert np.count_nonzero(np.diff(published == Status.UNFAMILIAR)) == 2
+
+
+@pytest.mark.parametrize("blocks", [1, 7])
+def test_strange_trip_is_familiar_again_only_well_below_the_limit(blocks):
+    familiar, watch, published = Familiar(top_speed_kmh=60, top_strangeness=0.8), Watch(), []
+    for levels in np.split(np.array([0.79, 0.81, 0.79, 0.81, 0.66, 0.64, 0.79]), blocks):
+        sums = np.full((len(levels), len(Term)), SETTLED_S)
+        published += watch.unfamiliar(familiar, np.zeros(len(levels)), sums, 0.5 + levels[:, np.newaxis]).tolist()
+    assert published == [False, True, True, True, True, False, False]

@@ -41,6 +41,14 @@ def test_crash_costs_at_most_a_minute_and_saves_come_no_more_often(bench, tmp_pa
     assert 1400 <= prediction(second)["trip_m"] <= 2000
 
 
+def test_start_removes_its_own_drafts_and_no_file_of_the_user(bench, tmp_path):
+    kept = {".state.msgpack.bak", ".state.msgpack.old.tmp", ".state.msgpack.12.tmp.keep", ".notes.12.tmp"}
+    for name in (*kept, ".state.msgpack.4711.tmp"):
+        (tmp_path / name).touch()
+    bench(state_dir=tmp_path)
+    assert {path.name for path in tmp_path.glob(".*")} == kept
+
+
 def test_long_time_away_closes_the_trip(bench, tmp_path):
     first = bench(state_dir=tmp_path)
     first.drive(TRIP)

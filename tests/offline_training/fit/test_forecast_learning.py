@@ -27,5 +27,9 @@ def test_training_sees_the_evidence_that_the_bus_will_see(synthetic_logs, settin
         rows = traced_evidence(model.forecast.norms, [traces], [beliefs], {trace})
         expected = model.forecast.probabilities(rows, np.zeros(len(model.forecast.weights)), trace.distance_m).T
         np.testing.assert_allclose(on_board[shift.rows(trace.trip.segment)][trace.rows], expected, atol=1e-9)
+    # Given twice, the shift must not be its own history.
+    once = traced_evidence(model.forecast.norms, [traces], [beliefs], set(traces))
+    twice = traced_evidence(model.forecast.norms, [traces] * 2, [beliefs] * 2, set(traces))
+    np.testing.assert_allclose(twice, np.hstack((once, once)), atol=1e-9)
     assert len(model_file.pack(model)) + 300 * 5 <= model_file.MAX_BYTES  # with the most fingerprints
     assert training.held_out.description == "the last 2 of 12 days"
