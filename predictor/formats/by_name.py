@@ -5,13 +5,16 @@ stored takes its default, so a new field with a default needs no migration.
 """
 
 import io
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 State = TypeVar("State")
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def stored(value: Any) -> Any:
@@ -31,7 +34,7 @@ def stored(value: Any) -> Any:
 
 def restored(kind: type[State], saved: dict[str, Any]) -> State:
     """The dataclass or named tuple that was stored."""
-    hints = get_type_hints(kind)
+    hints = _hints(kind)
     return kind(**{name: _value(hints[name], item) for name, item in saved.items()})
 
 
