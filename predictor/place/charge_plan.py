@@ -10,12 +10,12 @@ from predictor.arrays import Floats, Ints
 @dataclass(frozen=True, eq=False)
 class ChargePlan:
     step_m: float
-    percent: tuple[Ints, ...]  # for each run: the target at 0, 1, 2... steps before its terminal
+    percent: dict[int, Ints]  # by the run's number: the target at 0, 1, 2... steps before its terminal
 
-    def target(self, run: Ints, to_terminal_m: Floats) -> Floats:
-        """In percent of the usable window, and NaN where there is no run."""
+    def target(self, run: Ints, on_map_m: Floats) -> Floats:
+        """In percent of the usable window, and NaN where there is no run, or no plan for it."""
         target = np.full(len(run), np.nan)
-        for number in set(run.tolist()).intersection(range(1, len(self.percent) + 1)):
-            on_run, percent = run == number, self.percent[number - 1]
-            target[on_run] = np.interp(to_terminal_m[on_run] / self.step_m, np.arange(len(percent)), percent)
+        for number in self.percent.keys() & set(run.tolist()):
+            on_run, percent = run == number, self.percent[number]
+            target[on_run] = np.interp(on_map_m[on_run] / self.step_m, np.arange(len(percent)), percent)
         return target
