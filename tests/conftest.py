@@ -6,6 +6,7 @@ import pytest
 from firmware_bridge.bench.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
 from firmware_bridge.daemon import loop
 from firmware_bridge.model_store import load_model
+from tests.adapters import Pty
 from tests.daemon_bench import Bench
 from tests.support import write_table
 
@@ -39,3 +40,10 @@ def bench(monkeypatch):
     for each in started:
         with closing(each.plan.input), closing(each.plan.output):
             each.peer.shutdown()
+
+
+@pytest.fixture
+def pty(tmp_path):
+    pty = Pty(tmp_path / "tty")
+    yield pty
+    pty.unplug()

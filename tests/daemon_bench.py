@@ -1,18 +1,36 @@
 """The daemon under test, without its loop."""
 
 import uuid
+from pathlib import Path
 
 import can
 import cantools
+import numpy as np
+from crccheck.crc import Crc8SaeJ1850
 
 from firmware_bridge.daemon import loop
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.plan import make_plan
+from firmware_bridge.daemon.status import status
 from firmware_bridge.daemon.storage import Storage
 from firmware_bridge.output.published_frame import dbc_text
 from firmware_bridge.speed.j1939_speed import ccvs_data
+from predictor.place.places import Places
 
-FRAME = cantools.database.load_string(dbc_text()).messages[0]
+FRAME, ROUTE_FRAME = cantools.database.load_string(dbc_text()).messages
+MODEL = str(Path(__file__).parent / "released/0.1.0/model.msgpack")  # it has no map, and never changes
+
+
+def sealed(message, signals):
+    """A payload by cantools and crccheck alone."""
+    guarded = message.encode(signals | {"Checksum": 0})[:7]
+    return guarded + bytes([Crc8SaeJ1850.calc(guarded)])
+
+
+def places_of(rows):
+    """From rows of run, metres, seconds and charge target."""
+    run, to_terminal_m, to_terminal_s, charge_target = np.array(rows, float).T
+    return Places(run.astype(int), to_terminal_m, to_terminal_s, charge_target, on_map_m=to_terminal_m)
 
 
 class Bench:
@@ -21,7 +39,7 @@ class Bench:
     def __init__(self, now_s, boot_id="boot1234", **settings):
         self.now_s, self.sent, channel = now_s, [], uuid.uuid4().hex
         self.peer = can.Bus(channel, "virtual")
-        self.plan = make_plan(Config(**{"model": "example", "interface": "virtual", "channel": channel} | settings))
+        self.plan = make_plan(Config(**{"model": MODEL, "interface": "virtual", "channel": channel} | settings))
         self.storage = Storage(self.plan, boot_id, now_s)
 
     def poll(self, step_s=0.1):
@@ -48,9 +66,19 @@ class Bench:
 
     @property
     def published(self):
-        decoded = (
-            FRAME.decode(f.data) | {"time": f.timestamp} for f in self.sent if f.arbitration_id == FRAME.frame_id
-        )
+        return self._decoded(FRAME)
+
+    @property
+    def places(self):
+        return self._decoded(ROUTE_FRAME)
+
+    @property
+    def status(self):
+        return status(self.plan, self.storage.faults, 0)
+
+    def _decoded(self, message):
+        frames = [frame for frame in self.sent if frame.arbitration_id == message.frame_id]
+        decoded = (message.decode(frame.data) | {"time": frame.timestamp} for frame in frames)
         return [{name: getattr(value, "name", value) for name, value in frame.items()} for frame in decoded]
 
     def stop(self):

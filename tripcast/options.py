@@ -2,7 +2,8 @@
 
 import argparse
 
-from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifier
+from firmware_bridge.links.identifier import Identifier
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, DEFAULT_ROUTE_IDENTIFIER, Identifiers
 from predictor.estimator import DEFAULT_METHOD, Method
 
 
@@ -18,8 +19,18 @@ def add_identifier(parser: argparse.ArgumentParser) -> None:
         type=Identifier.parse,
         default=DEFAULT_IDENTIFIER,
         metavar="HEX",
-        help="of the published frame; up to 0x7FF it is 11-bit (default: 0x%(default)s)",
+        help="of the trip frame; up to 0x7FF it is 11-bit (default: 0x%(default)s)",
     )
+    parser.add_argument(
+        "--route-identifier",
+        type=Identifier.parse,
+        metavar="HEX",
+        help=f"of the route frame (default: 0x{DEFAULT_ROUTE_IDENTIFIER}, with the trip frame's source address)",
+    )
+
+
+def identifiers(args: argparse.Namespace) -> Identifiers:
+    return Identifiers.choose(args.identifier, args.route_identifier)
 
 
 def add_wiring(parser: argparse.ArgumentParser) -> None:

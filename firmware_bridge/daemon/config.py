@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from firmware_bridge.links.identifier import Identifier
 from firmware_bridge.model_store import EXAMPLE
-from firmware_bridge.output.published_frame import Identifier
 from predictor.errors import InputError
 from predictor.estimator import DEFAULT_METHOD, Method
 
@@ -35,7 +35,8 @@ class Config:
     output_interface: str | None = _key(str, "where to publish, if not where speed is read")
     output_channel: str | None = _key(str, "the output's channel")
     output_bitrate: int | None = _key(int, "the output's bit/s")
-    identifier: Identifier | None = _key(Identifier.parse, "the published frame's; up to 0x7FF it is 11-bit")
+    identifier: Identifier | None = _key(Identifier.parse, "the trip frame's; up to 0x7FF it is 11-bit")
+    route_identifier: Identifier | None = _key(Identifier.parse, "the route frame's; a vehicle gets none without it")
     address_claim: bool = _key(bool, "claim a 29-bit identifier's J1939 address (the default)", True)
     j1939_name: int | None = _key(hexadecimal, "the 64-bit NAME for the claim (default: from this machine's id)")
     state_dir: Path | None = _key(Path, "a folder that keeps the trip across restarts (default: systemd's, or none)")
@@ -85,7 +86,8 @@ def _setting(key: str, value: object, folder: Path) -> tuple[str, Any]:
         if type(value) not in (str, int) or value == "":
             raise ValueError
         # TOML has already turned 0x18FFA780 into a number.
-        text = f"{value:#x}" if isinstance(value, int) and name in ("identifier", "j1939_name") else str(value).strip()
+        takes_hexadecimal = parse in (hexadecimal, Identifier.parse)
+        text = f"{value:#x}" if isinstance(value, int) and takes_hexadecimal else str(value).strip()
         if parse is Path or (name == "model" and text != EXAMPLE):
             text = str(folder / text)
         return name, parse(text)

@@ -2,19 +2,22 @@
 
 import logging
 import math
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
-
-import can
 
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
 from firmware_bridge.links.link import STALE_S
+from firmware_bridge.links.port import Frame
 from firmware_bridge.speed.source import SpeedDecoder
 from predictor.estimator import Estimates
 from predictor.sampler import NO_SENDER, Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
 
 log = logging.getLogger(__name__)
+
+# A model's own limit suits the logs that it was trained on. On board, the ECU is promised this one.
+LIVE_MAX_AGE_S = 3
 
 
 class Tick(NamedTuple):
@@ -25,18 +28,27 @@ class Tick(NamedTuple):
     calibration_id: int | None = None
 
 
+@dataclass
+class Counters:
+    speed_frames: int = 0
+    invalid_speeds: int = 0
+    stale_frames: int = 0
+    seconds_without_speed: int = 0
+
+
 class Logic:
     def __init__(self, decoder: SpeedDecoder, tracker: Tracker | None, publisher: Publisher) -> None:
         self.decoder, self.tracker, self.publisher = decoder, tracker, publisher
         self.last_tick: Tick | None = None
         self.second: int | None = None  # of the last tick
         self.source: str | None = None
-        self.counters = dict.fromkeys(("speed_frames", "invalid_speeds", "stale_frames", "seconds_without_speed"), 0)
-        self._sampler = Sampler(tracker.model.thresholds if tracker else Thresholds())
-        self._newest: dict[int, tuple[float, float, int]] = {}
+        self.counters = Counters()
+        self._thresholds = _live_thresholds(tracker)
+        self._sampler: Sampler | None = None
+        self._readings: list[tuple[float, float, int]] = []  # since the last tick
         self._sender = NO_SENDER
 
-    def step(self, from_input: list[can.Message], from_output: list[can.Message], now_s: float) -> list[can.Message]:
+    def step(self, from_input: list[Frame], from_output: list[Frame], now_s: float) -> list[Frame]:
         """Takes what each side has heard, stamped on the clock of `now_s`. A new whole second makes a tick."""
         for frame in from_input:
             self._hear(frame, now_s)
@@ -44,34 +56,44 @@ class Logic:
             self._tick(math.floor(now_s))
         return self.publisher.step(from_output, now_s)
 
-    def resume(self, second: int, saved: list[Any]) -> None:
+    def resume(self, second: int, saved: dict[str, Any]) -> None:
         """Goes on from a tracker's state at that second. The time since then has no speed."""
         if self.tracker:
             self.tracker.resume(saved)
-            self.second, self._sampler = second, Sampler(self.tracker.model.thresholds, second + 1)
+            self.second, self._sampler = second, Sampler(self._thresholds, second + 1)
 
-    def _hear(self, frame: can.Message, now_s: float) -> None:
+    def _hear(self, frame: Frame, now_s: float) -> None:
         if reading := self.decoder.decode(frame.arbitration_id, frame.is_extended_id, frame.data):
             speed_kmh, sender = reading
-            self.counters["speed_frames"] += 1
+            self.counters.speed_frames += 1
+            if not abs(speed_kmh) <= self._thresholds.max_speed_kmh:
+                self.counters.invalid_speeds += 1
             if now_s - frame.timestamp > STALE_S:
-                self.counters["stale_frames"] += 1
-            elif abs(speed_kmh) <= self._sampler.thresholds.max_speed_kmh:
-                self._newest[sender] = frame.timestamp, speed_kmh, sender
+                self.counters.stale_frames += 1
             else:
-                self.counters["invalid_speeds"] += 1
+                self._readings.append((frame.timestamp, speed_kmh, sender))
 
     def _tick(self, second: int) -> None:
-        samples = self._sampler.feed(Readings.from_rows(sorted(self._newest.values())), second)
-        self._newest.clear()
+        sampler = self._sampler = self._sampler or Sampler(self._thresholds, second)
+        samples = sampler.feed(Readings.from_rows(self._readings), second)
+        self._readings.clear()
         self.second, self.last_tick = second, Tick(samples)
         if self.tracker:
+            model_before = self.tracker.model
             estimates, model = self.tracker.feed(samples), self.tracker.model
-            self._sampler.thresholds = model.thresholds
+            if model is not model_before:
+                self._thresholds = sampler.thresholds = _live_thresholds(self.tracker)
             self.last_tick = Tick(samples, estimates, model.calibration_id)
             self.publisher.offer(estimates, model.calibration_id)
-        sender = int(samples.sender[-1])
-        self.counters["seconds_without_speed"] += sender == NO_SENDER
+        self._note_sender(int(samples.sender[-1]))
+
+    def _note_sender(self, sender: int) -> None:
+        if sender == NO_SENDER:
+            self.counters.seconds_without_speed += 1
         if sender != self._sender:
             self._sender, self.source = sender, None if sender == NO_SENDER else self.decoder.describe(sender)
             log.info("speed from %s", self.source or "nowhere: there is no valid reading")
+
+
+def _live_thresholds(tracker: Tracker | None) -> Thresholds:
+    return replace(tracker.model.thresholds if tracker else Thresholds(), max_age_s=LIVE_MAX_AGE_S)

@@ -33,7 +33,7 @@ def serve(plan: Plan) -> None:
     started_s, logic = clock_s(), plan.logic
     storage = Storage(plan, Path("/proc/sys/kernel/random/boot_id").read_text().strip(), started_s)
     log.info("%s", plan)
-    with closing(plan.input), closing(plan.output), closing(StatusSocket()) as callers:
+    with closing(plan.input), closing(plan.output), closing(StatusSocket(plan.state_dir)) as callers:
         notify("READY=1")
         while not signals - {signal.SIGHUP}:
             if signals:
@@ -57,7 +57,9 @@ def poll(plan: Plan) -> None:
     if plan.output.joins != joins:
         plan.logic.publisher.join()
     for frame in plan.logic.step(from_input, from_output, clock_s()):
-        plan.output.send(frame)
+        if not plan.output.send(frame):
+            plan.logic.publisher.not_sent(frame)
+    plan.no_speed_watch.check(plan.input, plan.logic, clock_s())
 
 
 def reload_model(plan: Plan) -> None:

@@ -2,20 +2,22 @@
 
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.logic import Logic
+from firmware_bridge.daemon.no_speed import NoSpeedWatch
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
 from firmware_bridge.j1939.address_claim import default_name
 from firmware_bridge.j1939.pgn import NULL_ADDRESS, is_proprietary, source_of
-from firmware_bridge.links.filters import passes
+from firmware_bridge.links.filters import Filters, passes
+from firmware_bridge.links.identifier import Identifier
 from firmware_bridge.links.link import Link
 from firmware_bridge.links.wiring import Wiring
 from firmware_bridge.model_store import load_model
-from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifier
+from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER, Identifiers
 from firmware_bridge.speed.source import InputOptions, speed_decoder
 from predictor.errors import InputError
 
@@ -29,6 +31,7 @@ class Plan:
     state_dir: Path | None
     record_dir: Path | None
     record_bytes: int
+    no_speed_watch: NoSpeedWatch = field(default_factory=NoSpeedWatch)
 
     def __str__(self) -> str:
         tracker, parts = self.logic.tracker, [f"speed from {self.input.wiring}"]
@@ -54,13 +57,9 @@ def make_plan(config: Config) -> Plan:
             f"{output_side} may be a real vehicle, whose proprietary identifiers are its own; "
             "state a free one with --identifier, or begin with --listen-only"
         )
-    identifier = config.identifier or DEFAULT_IDENTIFIER
-    publisher = Publisher(identifier, _j1939_name(config, identifier), transmit)
     decoder = speed_decoder(InputOptions(config.dbc, config.signal, config.source, speed_unit=config.speed_unit))
-    if output_side == speed_side and passes(decoder.filters, identifier.value, identifier.extended):
-        raise InputError(
-            f"identifier 0x{identifier} carries the speed, and other ECUs would believe it; choose a free one"
-        )
+    identifiers = _identifiers(config, output_side, decoder.filters if output_side == speed_side else [])
+    publisher = Publisher(identifiers, _j1939_name(config), transmit)
     model_path = None if config.record_only else config.model
     tracker = Tracker(load_model(model_path), config.method) if model_path else None
 
@@ -84,20 +83,43 @@ def _output_side(config: Config, speed_side: Wiring) -> Wiring:
         speed_side.channel,
     ):
         return speed_side
-    try:
-        return Wiring(interface, config.output_channel, config.output_bitrate)
-    except InputError as error:
-        raise InputError(str(error).replace("--bitrate", "--output-bitrate")) from error
+    return Wiring(interface, config.output_channel, config.output_bitrate, "--output-bitrate")
 
 
-def _j1939_name(config: Config, identifier: Identifier) -> int | None:
-    if not (identifier.extended and config.address_claim):
-        return None
-    if not is_proprietary(identifier.value) or source_of(identifier.value) >= NULL_ADDRESS:
+def _identifiers(config: Config, output_side: Wiring, speed_filters: Filters) -> Identifiers:
+    trip, route = Identifiers.choose(config.identifier or DEFAULT_IDENTIFIER, config.route_identifier)
+    _check_identifier(trip, config, speed_filters)
+    if route is None:
+        return Identifiers(trip, None)
+    if config.route_identifier is None:
+        # On a vehicle nothing is sent unasked, so that an upgrade or a new model puts nothing new on its bus.
+        usable = output_side.is_bench and not passes(speed_filters, route.value, route.extended)
+        return Identifiers(trip, route if usable else None)
+    _check_identifier(route, config, speed_filters)
+    if config.address_claim and trip.extended and route.extended and source_of(trip.value) != source_of(route.value):
+        raise InputError(
+            f"0x{trip} and 0x{route} have different source addresses, and tripcast claims one; "
+            "give --identifier and --route-identifier the same last byte"
+        )
+    return Identifiers(trip, route)
+
+
+def _check_identifier(identifier: Identifier, config: Config, speed_filters: Filters) -> None:
+    claimable = is_proprietary(identifier.value) and source_of(identifier.value) < NULL_ADDRESS
+    if identifier.extended and config.address_claim and not claimable:
         raise InputError(
             f"identifier 0x{identifier} is not a proprietary J1939 PGN with a source address up to 0xFD; "
             "choose one such as 0x18FFA780, or add --no-address-claim if the bus is not J1939"
         )
+    if passes(speed_filters, identifier.value, identifier.extended):
+        raise InputError(
+            f"identifier 0x{identifier} carries the speed, and other ECUs would believe it; choose a free one"
+        )
+
+
+def _j1939_name(config: Config) -> int | None:
+    if not config.address_claim:
+        return None
     if config.j1939_name is None:
         machine = Path("/etc/machine-id")
         return default_name(zlib.crc32(machine.read_bytes() if machine.exists() else os.urandom(8)))

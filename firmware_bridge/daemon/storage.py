@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 
 SAVE_EVERY_S = 60
 RECORD_EVERY_S = 30
+_RECORDED_SILENCE_S = 120
 _MOST_WAITING_S = 1800  # of ticks, kept in memory while the disk takes none
+_STATE, _RECORDING = "the state", "the recording"  # as `faults` names them
 
 
 class Storage:
@@ -51,10 +53,10 @@ class Storage:
     def keep(self, tick: Tick, now_s: float) -> None:
         # A parked bus writes nothing: its state is still, and the start of a hole stands for all of it.
         self._silent_s = self._silent_s + 1 if (tick.samples.speed == NO_SPEED).all() else 0
-        if self._recorder and self._silent_s <= SAVE_EVERY_S * 2:
+        if self._recorder and self._silent_s <= _RECORDED_SILENCE_S:
             self._waiting.append(tick)
         if self._writing is None or self._writing.done():
-            changed = self._in_trip or self._saved_in_trip or "the state" in self.faults
+            changed = self._in_trip or self._saved_in_trip or _STATE in self.faults
             save = changed and now_s - self._saved_s >= SAVE_EVERY_S
             self._submit(save, now_s - self._recorded_s >= RECORD_EVERY_S, now_s)
 
@@ -74,12 +76,12 @@ class Storage:
             self._writing = self._writer.submit(self._record, self._recorder, ticks, time.time() - now_s)
 
     def _save(self, state: SavedState, data: bytes) -> None:
-        with self._watched("the state"):
+        with self._watched(_STATE):
             state.write(data)
 
     def _record(self, recorder: Recorder, ticks: list[Tick], boot_time_s: float) -> None:
         self._unwritten += ticks
-        with self._watched("the recording"):
+        with self._watched(_RECORDING):
             recorder.write(list(self._unwritten), boot_time_s)
             self._unwritten.clear()
 

@@ -11,8 +11,10 @@ _BURST, _REFILL_S = 10, 300
 
 def notify(message: str) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):
+        if address.startswith("@"):  # an abstract socket
+            address = f"\0{address[1:]}"
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel, suppress(OSError):
-            channel.sendto(message.encode(), socket.MSG_DONTWAIT, address.replace("@", "\0", address[0] == "@"))
+            channel.sendto(message.encode(), socket.MSG_DONTWAIT, address)
 
 
 class FloodGate(logging.Filter):

@@ -3,13 +3,14 @@
 import logging
 import math
 
-import can
-
-from firmware_bridge.j1939.pgn import GLOBAL_ADDRESS, NULL_ADDRESS, pgn_of
+from firmware_bridge.j1939.pgn import GLOBAL_ADDRESS, NULL_ADDRESS, pgn_mask, pgn_of, source_of
+from firmware_bridge.links.port import Frame
 
 log = logging.getLogger(__name__)
 
 CLAIM_PGN, REQUEST_PGN = 0xEE00, 0xEA00
+MANAGEMENT_FILTERS = [(pgn << 8, pgn_mask(pgn << 8), True) for pgn in (CLAIM_PGN, REQUEST_PGN)]
+_CLAIM_TO_ALL = 6 << 26 | (CLAIM_PGN | GLOBAL_ADDRESS) << 8  # at priority 6
 _VETO_S = 0.25
 _LEAST_GAP_S = 0.19  # between claims: requests that come faster share one answer
 # Not able to pick another address; on-highway; function "not available"; no manufacturer code.
@@ -21,7 +22,7 @@ def default_name(identity: int) -> int:
     return _NAME_WITHOUT_IDENTITY | identity & _IDENTITY_MASK
 
 
-def requested_pgn(frame: can.Message, address: int) -> int | None:
+def requested_pgn(frame: Frame, address: int) -> int | None:
     """What a frame asks of the node at this address, if anything."""
     destination = frame.arbitration_id >> 8 & 0xFF
     if (
@@ -43,17 +44,18 @@ class AddressClaim:
 
     def restart(self) -> None:
         """The node has come onto the bus."""
-        self.lost, self._due, self._held_from_s = False, True, math.inf
+        self.lost, self._due = False, True
+        self._held_from_s = self._held_without_last_claim_s = math.inf
 
     def holds(self, now_s: float) -> bool:
         return not self.lost and now_s >= self._held_from_s
 
-    def hear(self, frame: can.Message) -> None:
+    def hear(self, frame: Frame) -> None:
         if requested_pgn(frame, NULL_ADDRESS if self.lost else self.address) == CLAIM_PGN:
             self._due = True
-        elif (pgn_of(frame.arbitration_id), frame.arbitration_id & 0xFF) == (CLAIM_PGN, self.address):
+        elif (pgn_of(frame.arbitration_id), source_of(frame.arbitration_id)) == (CLAIM_PGN, self.address):
             rival = int.from_bytes(frame.data, "little")
-            if self.lost or len(frame.data) != 8 or rival == self._name:  # our own NAME is an adapter's echo
+            if self.lost or len(frame.data) != 8 or rival == self._name:  # answering an echo would never end
                 return
             self._due, self.lost = True, rival < self._name
             if self.lost:
@@ -63,10 +65,16 @@ class AddressClaim:
                     rival,
                 )
 
-    def frames(self, now_s: float) -> list[can.Message]:
+    def frames(self, now_s: float) -> list[Frame]:
         if not self._due or now_s - self._sent_s < _LEAST_GAP_S:
             return []
         self._due, self._sent_s = False, now_s
+        self._held_without_last_claim_s = self._held_from_s
         self._held_from_s = min(self._held_from_s, now_s + _VETO_S)
-        identifier = 6 << 26 | (CLAIM_PGN | GLOBAL_ADDRESS) << 8 | (NULL_ADDRESS if self.lost else self.address)
-        return [can.Message(arbitration_id=identifier, data=self._name.to_bytes(8, "little"))]
+        source = NULL_ADDRESS if self.lost else self.address
+        return [Frame(_CLAIM_TO_ALL | source, True, self._name.to_bytes(8, "little"))]
+
+    def not_sent(self, frame: Frame) -> None:
+        """A claim that did not reach the bus stays due, and gives no right to the address."""
+        if pgn_of(frame.arbitration_id) == CLAIM_PGN:
+            self._due, self._held_from_s = True, self._held_without_last_claim_s

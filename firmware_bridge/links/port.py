@@ -1,12 +1,27 @@
-"""What a link needs of an open connection. No call waits for the other side."""
+"""What a link needs of an open connection. No call waits long for the other side."""
 
-from typing import Protocol
-
-import can
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 MOST_FRAMES = 1000  # in one call, so that a flood cannot hold up the beat
-# The classes of SocketCAN's error frames, from linux/can/error.h.
-BUS_OFF, RESTARTED = 0x40, 0x100
+
+
+@dataclass(slots=True)
+class Frame:
+    """A data frame. The names are those of python-can's Message, which the daemon need not load."""
+
+    arbitration_id: int
+    is_extended_id: bool
+    data: bytes
+    timestamp: float = 0.0
+
+
+class Received(NamedTuple):
+    frames: list[Frame]  # those that pass the filters
+    traffic: bool  # the bus carried some frame, wanted or not
+    emptied: bool = True  # no more are waiting
+    joined: bool = False  # the port has come onto the bus, for the first time or again
+    bus_off: bool = False
 
 
 class QueueFull(Exception):
@@ -14,9 +29,12 @@ class QueueFull(Exception):
 
 
 class Port(Protocol):
-    def receive(self, now_s: float) -> tuple[list[can.Message], bool]:
-        """The waiting frames that pass the filters, and whether that was all of them."""
+    @property
+    def caveat(self) -> str | None:
+        """What the user should know of this adapter."""
 
-    def send(self, frame: can.Message) -> None: ...
+    def receive(self, now_s: float) -> Received: ...
+
+    def send(self, frame: Frame) -> None: ...
 
     def close(self) -> None: ...

@@ -1,90 +1,89 @@
-"""The frame that carries the estimate to the energy manager. `tripcast.dbc` defines its layout."""
+"""The two frames that carry the estimate to the energy manager: the trip's class, and the place on the route."""
 
 import re
-from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from firmware_bridge.j1939.pgn import ADDRESS_MASK, pgn_of, source_of
+from firmware_bridge.links.identifier import Identifier as Identifier
+from firmware_bridge.output import dbc
+from firmware_bridge.output.layout import Layout
 from predictor.errors import InputError
 from predictor.estimator import NO_CLASS, Estimates
 from predictor.model import MAX_CLASSES
+from predictor.place.places import NO_RUN, Places
 
-_DBC = Path(__file__).with_name("tripcast.dbc").read_text()
+_LAYOUTS = dbc.layouts()
+TRIP_LAYOUT: Layout = _LAYOUTS["TripPrediction"]
+ROUTE_LAYOUT: Layout = _LAYOUTS["RoutePlace"]
+PROBABILITIES = [f"Probability{number}" for number in range(1, MAX_CLASSES + 1)]
+DEFAULT_IDENTIFIER = Identifier(0x18FFA780)
+DEFAULT_ROUTE_IDENTIFIER = Identifier(0x18FFA880)
 _DBC_EXTENDED_FLAG = 1 << 31
-# Read without cantools, which the daemon would load for nothing else.
-_START_BIT = {name: int(start) for name, start in re.findall(r"SG_ (\w+) : (\d+)\|", _DBC)}
-_PROBABILITIES = [f"Probability{number}" for number in range(1, MAX_CLASSES + 1)]
-_FIELDS = ["TripClass", "SnippetClass", "Status", "Counter", "CalibrationId", *_PROBABILITIES]
-_WEIGHTS = np.array([1 << _START_BIT[name] for name in _FIELDS])
-_CLASS_CODES = np.array([7 if number == NO_CLASS else number for number in range(MAX_CLASSES + 1)])
-_NO_PROBABILITY = 127
-COUNTER_PERIOD = 16
 
 
-@dataclass(frozen=True)
-class Identifier:
-    """Up to 0x7FF it is an 11-bit identifier, and above that a 29-bit one."""
-
-    value: int
+class Identifiers(NamedTuple):
+    trip: Identifier = DEFAULT_IDENTIFIER
+    route: Identifier | None = DEFAULT_ROUTE_IDENTIFIER  # without one, the place is not sent
 
     @classmethod
-    def parse(cls, text: str) -> "Identifier":
-        if not re.fullmatch(r"(0[xX])?[01]?[0-9a-fA-F]{1,7}", text):
-            raise InputError(f"identifier {text}: give it in hexadecimal, up to 0x1FFFFFFF, as in 0x18FFA780")
-        return cls(int(text, 16))
-
-    @property
-    def extended(self) -> bool:
-        return self.value > 0x7FF
-
-    def __str__(self) -> str:
-        """As candump writes it."""
-        return f"{self.value:08X}" if self.extended else f"{self.value:03X}"
-
-
-DEFAULT_IDENTIFIER = Identifier(0x18FFA780)
+    def choose(cls, trip: Identifier, route: Identifier | None) -> "Identifiers":
+        """Unless stated, the route frame has its default PGN, where that is free, and the trip frame's address."""
+        if route is not None:
+            if _same_message(trip, route):
+                raise InputError(
+                    f"0x{trip} and 0x{route} name the same message; give --route-identifier another, as in 0x18FFA880"
+                )
+            return cls(trip, route)
+        default = DEFAULT_ROUTE_IDENTIFIER
+        if trip.extended:
+            default = Identifier(default.value & ~ADDRESS_MASK | source_of(trip.value))
+        return cls(trip, None if _same_message(trip, default) else default)
 
 
-def dbc_text(identifier: Identifier = DEFAULT_IDENTIFIER) -> str:
-    default, wanted = (i.value | _DBC_EXTENDED_FLAG * i.extended for i in (DEFAULT_IDENTIFIER, identifier))
-    return _DBC.replace(str(default), str(wanted))
+def _same_message(one: Identifier, other: Identifier) -> bool:
+    """A J1939 receiver ignores the priority."""
+    if one.extended and other.extended:
+        return pgn_of(one.value) == pgn_of(other.value) and source_of(one.value) == source_of(other.value)
+    return one == other
+
+
+def dbc_text(identifier: Identifier = DEFAULT_IDENTIFIER, route_identifier: Identifier | None = None) -> str:
+    trip, route = Identifiers.choose(identifier, route_identifier)
+    text, route_number = dbc.TEXT, _dbc_number(DEFAULT_ROUTE_IDENTIFIER)
+    numbers = {_dbc_number(DEFAULT_IDENTIFIER): _dbc_number(trip)}
+    if route:
+        numbers[route_number] = _dbc_number(route)
+    else:
+        text = re.sub(rf".* {route_number} .*\n( SG_ .*\n)*", "", text)
+    return re.sub("|".join(numbers), lambda default: numbers[default[0]], text)
+
+
+def _dbc_number(identifier: Identifier) -> str:
+    return str(identifier.value | _DBC_EXTENDED_FLAG if identifier.extended else identifier.value)
 
 
 def encode(estimates: Estimates, calibration_id: int, first_counter: int) -> NDArray[np.uint8]:
-    """The payloads (seconds, 8)."""
-    count, classes = estimates.probabilities.shape
-    fields = np.empty((len(_FIELDS), count), np.int64)
-    fields[5 + classes :] = _NO_PROBABILITY
-    fields[0] = _CLASS_CODES[estimates.trip_class]
-    fields[1] = _CLASS_CODES[estimates.snippet_class]
-    fields[2] = estimates.status
-    fields[3] = np.arange(first_counter, first_counter + count) % COUNTER_PERIOD
-    fields[4] = calibration_id
-    fields[5 : 5 + classes] = np.fmin(np.rint(estimates.probabilities.T * 100), _NO_PROBABILITY)
-    payloads: NDArray[np.uint8] = _WEIGHTS.dot(fields).astype("<u8").view(np.uint8).reshape(count, 8)
-    payloads[:, _START_BIT["Checksum"] // 8] = checksum(payloads)
-    return payloads
+    """The trip frame's payloads (seconds, 8)."""
+    values: dict[str, ArrayLike] = {
+        "TripClass": np.where(estimates.trip_class == NO_CLASS, np.nan, estimates.trip_class),
+        "SnippetClass": np.where(estimates.snippet_class == NO_CLASS, np.nan, estimates.snippet_class),
+        "Status": estimates.status,
+        "CalibrationId": calibration_id,
+    }
+    values.update(dict.fromkeys(PROBABILITIES, np.nan))  # a model may have fewer classes
+    values.update(zip(PROBABILITIES, estimates.probabilities.T, strict=False))
+    return TRIP_LAYOUT.encode(values, np.arange(first_counter, first_counter + len(estimates)))
 
 
-def checksum(payloads: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """CRC-8 SAE J1850 of the first seven bytes of payloads (..., 8)."""
-    crc: NDArray[np.uint8] = np.bitwise_xor.reduce(_CRC_BY_PLACE[_PLACES, payloads[..., :7]], axis=-1)
-    return crc
-
-
-def _crc_tables() -> NDArray[np.uint8]:
-    """A CRC is linear: it is the XOR of one table entry for each byte and its place."""
-    crc = np.arange(256)
-    tables: list[NDArray[np.int64]] = []
-    for _ in range(7):
-        for _ in range(8):
-            crc = (crc << 1 ^ (crc >> 7) * 0x1D) & 0xFF
-        tables.insert(0, crc)
-    tables[0] = tables[0][np.arange(256) ^ 0xFF] ^ 0xFF  # the initial value and the final XOR
-    return np.array(tables, dtype=np.uint8)
-
-
-_CRC_BY_PLACE = _crc_tables()
-_PLACES = np.arange(7)
+def encode_places(places: Places, first_counter: int) -> NDArray[np.uint8]:
+    """The route frame's payloads (seconds, 8)."""
+    values = {
+        "Run": np.where(places.run == NO_RUN, np.nan, places.run),
+        "DistanceToTerminal": places.to_terminal_m,
+        "TimeToTerminal": places.to_terminal_s,
+        "ChargeTarget": places.charge_target,
+    }
+    return ROUTE_LAYOUT.encode(values, np.arange(first_counter, first_counter + len(places.run)))

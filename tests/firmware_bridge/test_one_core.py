@@ -4,7 +4,7 @@ import numpy as np
 from firmware_bridge.daemon.logic import Logic
 from firmware_bridge.daemon.publisher import Publisher
 from firmware_bridge.daemon.tracker import Tracker
-from firmware_bridge.output.published_frame import DEFAULT_IDENTIFIER
+from firmware_bridge.output.published_frame import Identifiers
 from firmware_bridge.speed.j1939_speed import J1939Speed
 from predictor.estimator import DEFAULT_METHOD
 from tests.support import public, tripcast, write_candump
@@ -17,7 +17,7 @@ def test_real_shift_gives_the_same_frames_as_table_as_candump_log_and_in_the_dae
     from_table = tripcast("replay", table, "--frames", "-").stdout
     assert tripcast("replay", log, "--frames", "-").stdout == from_table
 
-    logic = Logic(J1939Speed(), Tracker(example_model, DEFAULT_METHOD), Publisher(DEFAULT_IDENTIFIER, None))
+    logic = Logic(J1939Speed(), Tracker(example_model, DEFAULT_METHOD), Publisher(Identifiers(), None))
     sent = [out.data for frame in can.LogReader(log) for out in logic.step([frame], [], frame.timestamp)]
     assert sent == [bytes.fromhex(line.split("#")[1]) for line in from_table.splitlines()]
     assert len({data[0] & 7 for data in sent}) > 1

@@ -1,4 +1,4 @@
-"""Prints the DBC file that defines the published frame."""
+"""Prints the DBC file that defines the published frames: the trip frame and the route frame."""
 
 import argparse
 
@@ -13,4 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    print(dbc_text(args.identifier), end="")
+    print(dbc_text(args.identifier, args.route_identifier), end="")

@@ -4,7 +4,8 @@ import argparse
 import time
 from contextlib import closing
 
-from tripcast.options import add_identifier, add_wiring
+from predictor.errors import InputError
+from tripcast.options import add_identifier, add_wiring, identifiers
 
 EXAMPLE = "tripcast monitor --interface socketcan --channel vcan0"
 _POLL_S = 0.05
@@ -21,13 +22,16 @@ def execute(args: argparse.Namespace) -> int:
     from firmware_bridge.links.link import Link
     from firmware_bridge.links.wiring import Wiring
 
-    wanted = [(args.identifier.value, 0x1FFFFFFF, args.identifier.extended)]
-    monitor = FrameMonitor(time.monotonic())
-    with closing(Link(Wiring(args.interface, args.channel, args.bitrate), wanted, silent=True)) as link:
+    if args.count is not None and args.count < 1:
+        raise InputError(f"--count is {args.count}; it must be 1 or more")
+    monitor = FrameMonitor(identifiers(args), time.monotonic())
+    with closing(Link(Wiring(args.interface, args.channel, args.bitrate), monitor.filters, silent=True)) as link:
         while args.count is None or monitor.frames < args.count:
             now_s = time.monotonic()
-            frames = link.receive(now_s)[: args.count and args.count - monitor.frames]
-            for line in monitor.lines([bytes(frame.data) for frame in frames], now_s):
+            frames = link.receive(now_s)
+            if args.count:
+                frames = frames[: args.count - monitor.frames]
+            for line in monitor.lines(frames, now_s):
                 print(time.strftime("%H:%M:%S"), line, flush=True)
             time.sleep(_POLL_S)
     return int(monitor.faults > 0)

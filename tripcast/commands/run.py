@@ -1,4 +1,4 @@
-"""Reads speed from a CAN bus and publishes the trip class once a second.
+"""Reads speed from a CAN bus and publishes the trip class and the place once a second.
 
 Every flag can also be a key of the TOML file, as in state_dir = "/var/lib/tripcast". Flags override the file.
 """
@@ -25,9 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    # python-can pulls in OpenSSL by way of the standard library, which does without it. That is a tenth of our memory.
-    for unused in ("ssl", "_hashlib"):
-        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     from firmware_bridge.daemon.plan import make_plan
     from firmware_bridge.daemon.systemd import FloodGate
 

@@ -20,15 +20,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     shown = 0
-    for daemon in running_daemons():
+    for daemon in running_daemons(args.state_dir):
         if "links" not in daemon:
             print(f"tripcast: process {daemon['pid']} does not answer", file=sys.stderr)
-        elif not args.state_dir or (
-            daemon["state_dir"] and Path(daemon["state_dir"]).resolve() == args.state_dir.resolve()
-        ):
-            lines = [json.dumps(daemon)] if args.json else [f"{label + ':':14}{text}" for label, text in _lines(daemon)]
-            print("\n" * (shown > 0 and not args.json) + "\n".join(lines))
-            shown += 1
+            continue
+        if args.json:
+            print(json.dumps(daemon))
+        else:
+            if shown:
+                print()
+            for label, text in _lines(daemon):
+                print(f"{label + ':':14}{text}")
+        shown += 1
     if not shown:
         print("tripcast: no daemon answers; see `systemctl status tripcast`", file=sys.stderr)
     return 0 if shown else 1
@@ -38,10 +41,17 @@ def _lines(daemon: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "process", f"{daemon['pid']}, running for {clock(daemon['uptime_s'])}"
     for wiring, condition in daemon["links"].items():
         yield "link", f"{wiring} is {condition}"
-    yield "speed", f"{daemon['speed_kmh']:.1f} km/h from {daemon['speed_source']}" if daemon["speed_source"] else "none"
+    for wiring, caveat in daemon["link_caveats"].items():
+        yield "note", f"{wiring}: {caveat}"
+    if daemon["speed_source"]:
+        yield "speed", f"{daemon['speed_kmh']:.1f} km/h from {daemon['speed_source']}"
+    else:
+        yield "speed", f"none: {daemon['why_no_speed']}" if daemon["why_no_speed"] else "none"
     yield "output", daemon["output"]
     for identifier, frames in daemon["pgn_also_from"].items():
         yield "conflict", f"another node sends our PGN, as {identifier} ({frames:,} frames)"
+    if frames := daemon["frames_from_our_address"]:
+        yield "conflict", f"another node uses our address 0x{daemon['address']:02X} ({frames:,} frames)"
     if prediction := daemon["prediction"]:
         yield from _prediction_lines(prediction)
     yield "recording", daemon["record_dir"] or "off"
@@ -54,7 +64,19 @@ def _prediction_lines(now: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "status", now["status"] + ("" if now["trip_m"] is None else f", {now['trip_m'] / 1000:.2f} km into the trip")
     shares = ", ".join(f"{probability:.0%}" for probability in now["probabilities"] or ())
     yield "class", f"{now['trip_class']} (probabilities {shares})" if now["trip_class"] else "not available"
+    if now["place"]:
+        yield "place", _place_words(now["place"])
     waiting = "" if now["next_calibration_id"] is None else f"; 0x{now['next_calibration_id']:04X} follows this trip"
     yield "model", f"calibration id 0x{now['calibration_id']:04X}, method {now['method']}{waiting}"
     count, right = now["recent_trips"], now["recent_share_right"]
     yield "recent trips", f"{count}, predicted right in {right:.0%} of their seconds" if count else "none yet"
+
+
+def _place_words(place: dict[str, Any]) -> str:
+    if place["run"] is None:
+        return "not located"
+    words = f"run {place['run']}, {place['to_terminal_m'] / 1000:.2f} km"
+    if place["to_terminal_s"] is not None:
+        words += f" and {clock(place['to_terminal_s'])}"
+    words += " to the terminal"
+    return words if place["charge_target"] is None else f"{words}; charge target {place['charge_target']:g}%"

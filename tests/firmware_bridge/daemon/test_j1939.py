@@ -7,7 +7,7 @@ import j1939
 import pytest
 
 from firmware_bridge.daemon.status import status
-from firmware_bridge.output.published_frame import Identifier
+from firmware_bridge.links.identifier import Identifier
 
 NAME = 0x1000FF0000000123
 CLAIM, CANNOT_CLAIM, OWN = 0x18EEFF80, 0x18EEFFFE, 0x18FFA780
@@ -17,10 +17,18 @@ def identifiers(daemon, since=0):
     return [frame.arbitration_id for frame in daemon.sent[since:]]
 
 
-def run(daemon, seconds, real_time=False):
+def run(daemon, seconds):
     for _ in range(round(seconds * 10)):
-        time.sleep(0.1 * real_time)
         daemon.poll()
+
+
+def run_until(daemon, node, state):
+    """The other stack keeps real time."""
+    deadline = time.monotonic() + 60
+    while node.state != state:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+        daemon.poll(0.2)
 
 
 @pytest.fixture
@@ -53,8 +61,8 @@ def test_it_defends_its_address_against_a_higher_name(bench, other_stack):
     daemon = bench(j1939_name=NAME)
     run(daemon, 1)
     rival = other_stack(daemon, NAME + 1, 0x80)
-    run(daemon, 2, real_time=True)
-    assert rival.state == j1939.ControllerApplication.State.CANNOT_CLAIM
+    run_until(daemon, rival, j1939.ControllerApplication.State.CANNOT_CLAIM)
+    run(daemon, 2)
     assert daemon.published[-1]["time"] > daemon.now_s - 1
 
 
@@ -62,7 +70,7 @@ def test_it_yields_to_a_lower_name_and_falls_silent(bench, other_stack):
     daemon = bench(j1939_name=NAME)
     run(daemon, 1)
     rival = other_stack(daemon, NAME - 1, 0x80)
-    run(daemon, 2, real_time=True)
+    run_until(daemon, rival, j1939.ControllerApplication.State.NORMAL)
     run(daemon, 10)
     assert (rival.state, rival.device_address) == (j1939.ControllerApplication.State.NORMAL, 0x80)
     assert identifiers(daemon)[-1] == CANNOT_CLAIM
@@ -110,6 +118,26 @@ def test_its_pgn_from_another_node_is_logged_once_and_shown(bench, caplog):
         daemon.poll()
     assert status(daemon.plan, {}, 0)["pgn_also_from"] == {"0x0CFFA733": 5}
     assert caplog.text.count("another node sends our PGN") == 1
+
+
+def test_claim_with_its_own_name_is_not_answered(bench):
+    daemon = bench(j1939_name=NAME)
+    for _ in range(20):
+        daemon.say(CLAIM, NAME.to_bytes(8, "little"))
+        daemon.poll()
+    assert identifiers(daemon) == [CLAIM, OWN, OWN]
+
+
+@pytest.mark.parametrize("listen_only", [True, False])
+def test_any_frame_from_its_address_is_logged_once_and_shown(bench, caplog, listen_only):
+    daemon = bench(listen_only=listen_only)
+    daemon.drive([30] * 2)
+    assert daemon.status["frames_from_our_address"] == 0
+    for identifier in (0x18FECA80, 0x0CF00480, 0x18FECA81):
+        daemon.say(identifier, bytes(8))
+    daemon.poll()
+    assert (daemon.status["address"], daemon.status["frames_from_our_address"]) == (0x80, 2)
+    assert caplog.text.count("another node uses our address") == 1
 
 
 @pytest.mark.parametrize("mode", ["listen_only", "record_only"])
