@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from predictor.arrays import Floats, Ints
+from predictor.senders import SenderChoice
 from predictor.thresholds import Thresholds
 
 # Samples are integers of J1939's resolution, so their sums do not depend on how the input is split.
 STEPS_PER_KMH = 256
 NO_SPEED = -1
 NO_SENDER = -1
-# A sender is a number whose bits from here up are its rank. A lower rank is better.
-RANK_SHIFT = 16
 
 
 class Readings(NamedTuple):
@@ -23,7 +21,7 @@ class Readings(NamedTuple):
 
     time_s: Floats
     speed_kmh: Floats
-    sender: Ints
+    sender: Ints  # see `Sender.pack`
 
     @classmethod
     def from_rows(cls, rows: Sequence[tuple[float, float, int]]) -> "Readings":
@@ -54,6 +52,27 @@ class Samples(NamedTuple):
         return np.where(self.speed == NO_SPEED, np.nan, self.speed / STEPS_PER_KMH)
 
 
+def newest_at(second: Ints, time_s: Floats, values: Floats, max_age_s: int) -> Floats:
+    """For each second, the newest value that is stamped on it or at most `max_age_s` before; NaN if there is none."""
+    if not len(time_s):
+        return np.full(len(second), np.nan)
+    newest = time_s.searchsorted(second, side="right") - 1
+    fresh = (newest >= 0) & (second - time_s[newest] <= max_age_s)
+    return np.where(fresh, values[newest], np.nan)
+
+
+def ends_of_seconds(time_s: Floats) -> Ints:
+    """The last row of each second. Of one sender's valid readings, `newest_at` can choose no others."""
+    second = np.ceil(time_s)
+    return np.flatnonzero(np.diff(second, append=np.inf))
+
+
+def in_steps(speed_kmh: Floats) -> Floats:
+    """The magnitude, in whole steps."""
+    steps: Floats = np.rint(np.abs(speed_kmh) * STEPS_PER_KMH)
+    return steps
+
+
 class Sampler:
     def __init__(self, thresholds: Thresholds, first_s: int | None = None, whole_holes: bool = False) -> None:
         """Samples begin at `first_s`, by default the first whole second of the readings."""
@@ -62,8 +81,13 @@ class Sampler:
         self._next_s = first_s
         self._latest_s = -math.inf
         self._heard_s: float | None = None
-        self._newest: dict[int, tuple[float, int]] = {}
-        self._sender = NO_SENDER
+        self._held: dict[int, tuple[float, float]] = {}  # each sender's last time and speed, while they still count
+        self._choice = SenderChoice()
+
+    @property
+    def stuck(self) -> frozenset[int]:
+        """The senders that are not believed now, as they reported rest while another reported driving."""
+        return self._choice.stuck
 
     def feed(self, readings: Readings, now_s: int | None = None) -> Samples:
         """The seconds before the last reading; a later reading may still be stamped on that one.
@@ -88,23 +112,19 @@ class Sampler:
         if self._next_s is None:
             self._next_s = math.ceil(time_s[0]) if len(time_s) else last_s
 
-        magnitude = np.abs(speed_kmh)
-        valid = magnitude <= self.thresholds.max_speed_kmh
-        time_s, sender = time_s[valid], sender[valid]
-        speed = np.rint(magnitude[valid] * STEPS_PER_KMH).astype(np.int32)
-
+        valid = self.thresholds.allows(speed_kmh)
+        time_s, speed, sender = time_s[valid], in_steps(speed_kmh[valid]), sender[valid]
         second = self._seconds(time_s, self._next_s, last_s, live)
         self._next_s = max(self._next_s, last_s + 1)
-        offers, full_rank = {}, math.inf
-        for each in sorted({*self._newest, *_distinct(sender)}):
-            own = (sender == each).nonzero()[0]
-            held = self._newest.pop(each, (-math.inf, NO_SPEED))
-            newest = (time_s.item(own[-1]), speed.item(own[-1])) if len(own) else held
-            if last_s - newest[0] < self.thresholds.max_age_s:
-                self._newest[each] = newest
-            if each >> RANK_SHIFT <= full_rank:  # or a better sender has every second
-                offers[each] = self._offer(held, time_s.take(own), speed.take(own), second)
-                full_rank = full_rank if np.count_nonzero(offers[each] == NO_SPEED) else each >> RANK_SHIFT
+
+        offers, max_age_s = {}, self.thresholds.max_age_s
+        for each in {*self._held, *_distinct(sender)}:
+            own = sender == each
+            held_s, held_speed = self._held.pop(each, (-math.inf, math.nan))
+            own_s, own_speed = np.concatenate(([held_s], time_s[own])), np.concatenate(([held_speed], speed[own]))
+            offers[each] = newest_at(second, own_s, own_speed, max_age_s)
+            if last_s - own_s[-1] < max_age_s:
+                self._held[each] = own_s[-1], own_speed[-1]
         return self._choose(second, offers)
 
     def _seconds(self, time_s: Floats, first_s: int, last_s: int, live: bool) -> Ints:
@@ -125,37 +145,25 @@ class Sampler:
             ends.append(last_s)
         return np.concatenate([np.arange(a, b + 1, dtype=np.int64) for a, b in zip(starts, ends, strict=True)])
 
-    def _offer(self, held: tuple[float, int], time_s: Floats, speed: Ints, second: Ints) -> Ints:
-        """What one sender has for each second."""
-        time_s, speed = np.concatenate(([held[0]], time_s)), np.concatenate(([held[1]], speed))
-        newest = time_s[1:].searchsorted(second, side="right")
-        return np.where(second - time_s[newest] <= self.thresholds.max_age_s, speed[newest], NO_SPEED)
-
-    def _choose(self, second: Ints, offers: dict[int, Ints]) -> Samples:
-        """The best rank speaks. Within a rank, the current sender until it has nothing, then the lowest."""
-        speed, sender = np.empty((2, len(second)), np.int32)
-        if not len(second):
-            return Samples(second, speed, sender)
-        edges = {0, len(second)}
-        for offer in offers.values() if len(second) > 1 else ():
-            edges.update((_changes(offer == NO_SPEED) + 1).tolist())
-        for start, stop in pairwise(sorted(edges)):
-            able = [each for each, offer in offers.items() if offer.item(start) != NO_SPEED]
-            if not able:
-                speed[start:stop], sender[start:stop], self._sender = NO_SPEED, NO_SENDER, NO_SENDER
-                continue
-            if self._sender not in able or self._sender >> RANK_SHIFT > able[0] >> RANK_SHIFT:
-                self._sender = able[0]
-            speed[start:stop] = offers[self._sender][start:stop]
-            sender[start:stop] = self._sender
+    def _choose(self, second: Ints, offers: dict[int, Floats]) -> Samples:
+        """`offers` holds what each sender has for each second, or NaN."""
+        speed, sender = np.full(len(second), NO_SPEED, np.int32), np.full(len(second), NO_SENDER, np.int32)
+        first_open = 0
+        if len(offers) <= 1 and not self.stuck and len(second) > 1:
+            # A lone sender, as in any table, leaves nothing to choose. The choice need only see how it ends.
+            first_open = len(second) - 1
+            for each, offer in offers.items():
+                known = ~np.isnan(offer)
+                speed[known], sender[known] = offer[known], each
+        offers_kmh = {each: (offer[first_open:] / STEPS_PER_KMH).tolist() for each, offer in offers.items()}
+        for index, row in enumerate(range(first_open, len(second))):
+            speeds_kmh = {each: kmh[index] for each, kmh in offers_kmh.items() if not math.isnan(kmh[index])}
+            if (chosen := self._choice.choose(speeds_kmh)) is not None:
+                speed[row], sender[row] = offers[chosen][row], chosen
         return Samples(second, speed, sender)
 
 
-def _changes(values: np.ndarray) -> Ints:
-    """The rows after which the value changes."""
-    changed: Ints = (values[1:] != values[:-1]).nonzero()[0]
-    return changed
-
-
 def _distinct(values: Ints) -> set[int]:
-    return {*values[_changes(values)].tolist(), *values[-1:].tolist()}
+    """Quick where the values come in long runs."""
+    ends_a_run = values[1:] != values[:-1]
+    return {*values[:-1][ends_a_run].tolist(), *values[-1:].tolist()}

@@ -1,8 +1,9 @@
 """The limits that define samples, snippets, trips and shifts. A model stores those it was trained with."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, overload
 
+from predictor.arrays import Bools, Floats
 from predictor.errors import InputError
 
 
@@ -36,3 +37,11 @@ class Thresholds:
                 f"the idle limits of a snippet ({self.snippet_idle_s} s), a trip ({self.trip_idle_s} s) "
                 f"and a shift ({self.shift_idle_s} s) must not decrease in that order"
             )
+
+    @overload
+    def allows(self, speed_kmh: float) -> bool: ...
+    @overload
+    def allows(self, speed_kmh: Floats) -> Bools: ...
+    def allows(self, speed_kmh: float | Floats) -> bool | Bools:
+        """Whether a reading is valid. NaN is not."""
+        return (speed_kmh >= -self.max_speed_kmh) & (speed_kmh <= self.max_speed_kmh)

@@ -5,7 +5,7 @@ for each such shape, and tells in which columns all lines of that shape have the
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from predictor.arrays import Floats, Ints
 Rows: TypeAlias = NDArray[np.uint8]  # (lines, characters)
 Match: TypeAlias = re.Match[bytes]
 
+DAY_S = 86400
 DAYS_FROM_1899_TO_1970 = 25569  # spreadsheets and PEAK count days from 30 December 1899
 LOWER_CASE = 0x20  # a bit that is set in digits as well
 _MONTHS = re.findall(r"\S+", "jan feb m.{0,2}r apr ma[iy] jun jul aug sep o[ck]t nov de[cz]")  # English and German
@@ -29,8 +30,8 @@ def by_width(text: bytes, starts: Ints, ends: Ints, widest: int) -> Iterator[tup
     widths = np.minimum(ends - starts, widest)
     for width in filter(None, np.bincount(widths).nonzero()[0].tolist()):
         (members,) = (widths == width).nonzero()
-        every = np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
-        yield members, every[starts[members]].view(np.uint8).reshape(-1, width)
+        piece_at_each_place = np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
+        yield members, piece_at_each_place[starts[members]].view(np.uint8).reshape(-1, width)
 
 
 def by_shape(
@@ -101,28 +102,40 @@ def fingerprint(rows: Rows, match: Match, *groups: str) -> Floats:
 
 def seconds(rows: Rows, match: Match, scale: float = 1, swap_day_and_month: bool = False) -> Floats:
     """The time in the groups `minus`, `time` and `fraction`, and in those of a date. No zone means UTC."""
-    time_s = decimal(rows, match, "time") * (-scale if any(span(match, "minus")) else scale)
-    if "minute" not in match.re.groupindex:
-        return time_s
     groups = {name: text for name, text in match.groupdict().items() if text}
-    year, month, day, hour, minute = (
-        number(rows, match, name, absent)
-        for name, absent in (("year", 1970), ("month", 1), ("day", 1), ("hour", 0), ("minute", 0))
-    )
+    time_s = decimal(rows, match, "time") if "time" in groups else np.zeros(len(rows))
+    time_s *= -scale if "minus" in groups else scale
+    if "minute" in groups:
+        time_s += 60 * _minutes(rows, match, groups)
+    if "day" in groups:
+        time_s += DAY_S * _days(rows, match, groups, swap_day_and_month)
+    return time_s
+
+
+def _minutes(rows: Rows, match: Match, groups: dict[str, bytes]) -> Floats:
+    """Since midnight in UTC; NaN for a minute that does not exist."""
+    hour, minute = number(rows, match, "hour"), number(rows, match, "minute")
+    if "half" in groups:
+        hour = hour % 12 + (12 if groups["half"].lower() == b"p" else 0)
+    minutes = 60 * hour + minute
+    if "zone_sign" in groups:
+        sign = -1 if groups["zone_sign"] == b"-" else 1
+        minutes -= sign * (60 * number(rows, match, "zone_hour") + number(rows, match, "zone_minute"))
+    return np.where(minute < 60, minutes, np.nan)
+
+
+def _days(rows: Rows, match: Match, groups: dict[str, bytes], swap_day_and_month: bool) -> Floats:
+    """Since 1970; NaN for what is no date."""
+    year, month, day = number(rows, match, "year", 1970), number(rows, match, "month", 1), number(rows, match, "day")
     if swap_day_and_month:
         day, month = month, day
     if "month_name" in groups:
         month[:] = month_named(groups["month_name"].decode(errors="replace"))
-    if "half" in groups:
-        hour = hour % 12 + 12 * (groups["half"].lower() == b"p")
-    zone_minutes = number(rows, match, "zone_hour") * 60 + number(rows, match, "zone_minute")
-    time_s += 60 * (60 * hour + minute - (-zone_minutes if groups.get("zone_sign") == b"-" else zone_minutes))
-    months = np.nan_to_num((np.where(year < 100, year + 2000, year) - 1970) * 12 + month - 1)
-    time_s += (
-        months.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + day - 1
-    ) * 86400 + 0 * year
-    time_s[~((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (minute < 60))] = np.nan
-    return time_s
+    year[year < 100] += 2000
+    is_date = np.isfinite(year) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    months = np.where(is_date, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    first_of_month = months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    return np.where(is_date, first_of_month + day - 1, np.nan)
 
 
 def month_named(name: str) -> int:
@@ -133,6 +146,11 @@ def month_named(name: str) -> int:
 def span(match: Match, group: str) -> tuple[int, int]:
     """Empty if the pattern has no such group, or it took no part."""
     return match.span(group) if group in match.re.groupindex and match[group] else (0, 0)
+
+
+def rows_of(cells: Iterable[str], width: int) -> Rows:
+    """Padded with NUL, or cut to fit."""
+    return np.array([cell.encode() for cell in cells], f"S{width}").view(np.uint8).reshape(-1, width)
 
 
 def single(match: Match) -> Rows:

@@ -6,18 +6,24 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, TypeAlias, TypeVar
 
 from firmware_bridge.logs.findings import Tally, Unusable
 
 Item = TypeVar("Item")
+Progress: TypeAlias = Callable[[int], object]  # is told of each further number of bytes read
 STANDARD_INPUT = Path("-")
 CHUNK_BYTES = 1 << 21
 LONGEST_LINE = 1 << 16
+_FIRST_LINES = 300
 _GZIP = b"\x1f\x8b"
 
 
-def chunks(path: Path, tally: Tally, progress: Callable[[int], object]) -> Iterator[bytes]:
+def no_progress(_bytes: int) -> None:
+    pass
+
+
+def chunks(path: Path, tally: Tally, progress: Progress) -> Iterator[bytes]:
     """The first chunk is long enough to tell the format by."""
     with open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb") as file:
         head = file.read(len(_GZIP))
@@ -66,12 +72,25 @@ def line_blocks(content: Iterator[bytes]) -> Iterator[bytes]:
         yield _without_colours(rest)
 
 
+def first_lines(text: bytes) -> list[bytes]:
+    """Enough to tell a format by."""
+    return with_plain_line_ends(text[:LONGEST_LINE]).split(b"\n", _FIRST_LINES)[:_FIRST_LINES]
+
+
+def decoded_lines(text: bytes) -> list[str]:
+    return text.decode("utf-8-sig", errors="replace").split("\n")
+
+
+def with_plain_line_ends(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
 def _without_colours(text: bytes) -> bytes:
     """Those of `candump -c`."""
     return re.sub(rb"\x1b\[[0-9;]*m", b"", text) if b"\x1b" in text else text
 
 
-def _raw(head: bytes, file: BinaryIO, progress: Callable[[int], object]) -> Iterator[bytes]:
+def _raw(head: bytes, file: BinaryIO, progress: Progress) -> Iterator[bytes]:
     chunk = head + file.read(CHUNK_BYTES)
     while chunk:
         progress(len(chunk))
@@ -91,7 +110,7 @@ def _inflated(raw: Iterator[bytes], tally: Tally) -> Iterator[bytes]:
             while True:
                 if inflater.eof:
                     if not (data := (inflater.unused_data + data).lstrip(b"\0")).startswith(_GZIP[: len(data)]):
-                        tally.remarks.append("what follows the end of its gzip data was ignored")
+                        tally.remark("what follows the end of its gzip data was ignored")
                         return
                     inflater, ended = zlib.decompressobj(31), not data
                 content = inflater.decompress(data, CHUNK_BYTES)
@@ -109,5 +128,5 @@ def _inflated(raw: Iterator[bytes], tally: Tally) -> Iterator[bytes]:
     if inflater.eof or ended:
         yield last
     else:
-        tally.remarks.append("its gzip data is cut short")
+        tally.remark("its gzip data is cut short")
         yield b"\0"

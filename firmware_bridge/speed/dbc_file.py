@@ -11,12 +11,13 @@ from typing import NamedTuple
 import cantools
 from cantools.database.can import Message, Signal
 
-from firmware_bridge.speed.units import unit_in
+from firmware_bridge.speed.units import Quantity
 from predictor.errors import InputError
 
 _MOST_BYTES = 50_000_000
-_MESSAGE = re.compile(r"^[ \t]*BO_\s+(\d+)\s+(\w+)\s*:.*(?:\s*\n[ \t]*SG_\s.*)*", re.MULTILINE)
+_MESSAGE = re.compile(r"^[ \t]*BO_\s+(\d{1,10})\s+(\w+)\s*:.*(?:\s*\n[ \t]*SG_\s.*)*", re.MULTILINE)
 _SIGNAL = re.compile(r'^[ \t]*SG_\s+(\w+)([^:\n]*):[^"\n]*"([^"\n]*)".*', re.MULTILINE)
+_EXTENDED_FLAG, _LARGEST_11_BITS = 1 << 31, 0x7FF
 _UNASSIGNED = "VECTOR__INDEPENDENT_SIG_MSG"
 
 
@@ -26,7 +27,7 @@ class Found(NamedTuple):
     j1939: bool
 
 
-def find_signal(path: Path, name: str | None) -> Found:
+def find_signal(path: Path, name: str | None, quantity: Quantity) -> Found:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         text = file.read(_MOST_BYTES + 1)
     if len(text) > _MOST_BYTES:
@@ -45,27 +46,22 @@ def find_signal(path: Path, name: str | None) -> Found:
         full for full in signals if (name or "").lower() in (full.lower(), full.lower().partition(".")[2])
     ]
     if len(named) != 1:
-        cause = (
-            f"{'several signals are' if named else 'no signal is'} called {name}"
-            if name
-            else "which signal is the speed?"
-        )
-        likely = named or _likely({full: signal[3] for full, (_, signal) in signals.items()}, name or "VehicleSpeed")
-        raise InputError(f"{path}: {cause}{';' * bool(name)} give --signal one of: {', '.join(likely[:8])}")
+        likely = named or _likely({full: signal[3] for full, (_, signal) in signals.items()}, name, quantity)
+        if not name:
+            cause = f"which signal is the {quantity.name}?"
+        else:
+            cause = f"several signals are called {name};" if named else f"no signal is called {name};"
+        raise InputError(f"{path}: {cause} give {quantity.signal_option} one of: {', '.join(likely[:8])}")
     return _load(path, text, *signals[named[0]])
 
 
-def _likely(units: dict[str, str], name: str) -> list[str]:
+def _likely(units: dict[str, str], name: str | None, quantity: Quantity) -> list[str]:
+    wanted = (name or f"vehicle{quantity.name}").lower().rpartition(".")[2]
+
     def likeness(full: str) -> float:
-        speed_like = (
-            bool(unit_in(units[full]))
-            + ("vehicle" in full.lower())
-            + bool(re.search("speed|spd|veloc", full.partition(".")[2], re.I))
-        )
-        return (
-            speed_like / 3
-            + SequenceMatcher(None, name.lower().rpartition(".")[2], full.lower().partition(".")[2]).ratio()
-        )
+        signal = full.lower().partition(".")[2]
+        signs = [quantity.unit_in(units[full]), "vehicle" in full.lower(), re.search(quantity.words, signal)]
+        return sum(map(bool, signs)) / len(signs) + SequenceMatcher(None, wanted, signal).ratio()
 
     return sorted(units, key=likeness, reverse=True)
 
@@ -78,7 +74,10 @@ def _load(path: Path, text: str, message: re.Match[str], signal: re.Match[str]) 
     extras = re.findall(
         rf"^[ \t]*((?:SIG_VALTYPE_|SG_MUL_VAL_)\s+{number}\s+(?:{'|'.join(kept)})\b.*)", text, re.MULTILINE
     )
-    lines = ['VERSION ""', message[0].partition("\n")[0], *kept.values(), *extras, ""]
+    # Some tools leave out the flag that marks a 29-bit identifier.
+    flagged = str(int(number) | _EXTENDED_FLAG) if int(number) > _LARGEST_11_BITS else number
+    opening, *extras = (line.replace(number, flagged, 1) for line in (message[0].partition("\n")[0], *extras))
+    lines = ['VERSION ""', opening, *kept.values(), *extras, ""]
     try:
         database = cantools.database.can.Database(strict=False)
         database.add_dbc_string("\n".join(lines))

@@ -3,9 +3,11 @@
 import math
 from typing import NamedTuple
 
+from firmware_bridge.j1939.pgn import ADDRESS_MASK, pgn_mask, pgn_of, source_of
 from firmware_bridge.links.filters import Filters
 from predictor.errors import InputError
-from predictor.sampler import RANK_SHIFT, STEPS_PER_KMH
+from predictor.sampler import STEPS_PER_KMH
+from predictor.senders import Sender
 
 
 class SpeedGroup(NamedTuple):
@@ -17,7 +19,6 @@ class SpeedGroup(NamedTuple):
 # Best first: wheel-based speed (SPN 84), tachograph speed (SPN 1624), front axle speed (SPN 904).
 GROUPS = (SpeedGroup("CCVS", 0xFEF1, 1), SpeedGroup("TCO1", 0xFE6C, 6), SpeedGroup("EBC2", 0xFEBF, 0))
 MAX_VALID_RAW = 0xFAFF
-PGN_MASK = 0x3FFFF00
 CCVS_IDENTIFIER = 0x18FEF100
 
 
@@ -28,27 +29,29 @@ class J1939Speed:
 
     def __init__(self, source: str | None = None) -> None:
         groups, self._address = _pinned(source) if source else (GROUPS, None)
-        self._groups = {group.pgn << 8: (GROUPS.index(group), group.offset) for group in groups}
+        self._groups = {group.pgn: (GROUPS.index(group), group.offset) for group in groups}
 
     @property
     def filters(self) -> Filters:
-        mask = PGN_MASK if self._address is None else PGN_MASK | 0xFF
-        return [(pgn_bits | (self._address or 0), mask, True) for pgn_bits in self._groups]
+        address, address_mask = (0, 0) if self._address is None else (self._address, ADDRESS_MASK)
+        identifiers = [pgn << 8 | address for pgn in self._groups]
+        return [(identifier, pgn_mask(identifier) | address_mask, True) for identifier in identifiers]
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
-        group, address = self._groups.get(identifier & PGN_MASK), identifier & 0xFF
+        group, address = self._groups.get(pgn_of(identifier)), source_of(identifier)
         if group is None or not extended or self._address not in (None, address):
             return None
         rank, offset = group
-        sender = rank << RANK_SHIFT | address << 8
+        sender = Sender(rank, address).pack()
         if len(data) < self.frame_bytes:
             return math.nan, sender
         raw = data[offset] | data[offset + 1] << 8
         return (raw / STEPS_PER_KMH if raw <= MAX_VALID_RAW else math.nan), sender
 
     def describe(self, sender: int) -> str:
-        group = GROUPS[sender >> RANK_SHIFT]
-        return f"{group.name} (PGN {group.pgn}) from address 0x{sender >> 8 & 0xFF:02X}"
+        rank, address, _ = Sender.unpack(sender)
+        group = GROUPS[rank]
+        return f"{group.name} (PGN {group.pgn}) from address 0x{address:02X}"
 
     def __str__(self) -> str:
         names = " or ".join(GROUPS[rank].name for rank, _ in self._groups.values())

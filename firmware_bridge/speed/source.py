@@ -6,7 +6,7 @@ from typing import Protocol
 
 from firmware_bridge.links.filters import Filters
 from firmware_bridge.speed.j1939_speed import J1939Speed
-from firmware_bridge.speed.units import KMH_PER_UNIT, unit_in
+from firmware_bridge.speed.units import POWER, SPEED
 from predictor.errors import InputError
 
 
@@ -20,27 +20,35 @@ class InputOptions:
     speed_unit: str | None = None  # km/h, m/s or mph
     date_order: str | None = None  # day-first or month-first
     log_channel: str | None = None
+    vehicle_column: str | None = None
 
     def __post_init__(self) -> None:
-        if self.speed_unit not in (None, *KMH_PER_UNIT):
-            if not (unit := unit_in(self.speed_unit or "")):
-                raise InputError(f"unknown unit of speed '{self.speed_unit}'; give km/h, m/s or mph")
-            object.__setattr__(self, "speed_unit", unit)
+        object.__setattr__(self, "speed_unit", SPEED.given_unit(self.speed_unit))
         if self.date_order not in (None, "day-first", "month-first"):
             raise InputError(f"unknown date order '{self.date_order}'; give day-first or month-first")
 
 
+@dataclass(frozen=True)
+class PowerOptions:
+    column: str | None = None
+    unit: str | None = None  # W or kW
+    signal: str | None = None  # [MESSAGE.]SIGNAL, in the DBC file of the input options
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "unit", POWER.given_unit(self.unit))
+
+
 class SpeedDecoder(Protocol):
-    """Its `str` says what it looks for. A sender's low byte is left free for a log's channel."""
+    """Its `str` says what it looks for."""
 
     frame_bytes: int  # a shorter frame is cut
 
     @property
     def filters(self) -> Filters:
-        """The frames that can carry speed. Of several filters, the first passes every sender of rank 0."""
+        """The frames that can carry speed."""
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
-        """(km/h, sender), with NaN for an invalid reading; None for any other frame."""
+        """(km/h, packed sender), with NaN for an invalid reading; None for any other frame."""
 
     def describe(self, sender: int) -> str: ...
 
@@ -56,3 +64,14 @@ def speed_decoder(options: InputOptions) -> SpeedDecoder:
     from firmware_bridge.speed.dbc_speed import DbcSpeed
 
     return DbcSpeed(Path(options.dbc), options.signal, options.speed_unit)
+
+
+def power_decoder(options: InputOptions, power: PowerOptions) -> SpeedDecoder | None:
+    """It decodes kW in the place of km/h."""
+    if not power.signal:
+        return None
+    if options.dbc is None:
+        raise InputError("--power-signal needs the file that defines it: add --dbc FILE")
+    from firmware_bridge.speed.dbc_speed import DbcSpeed
+
+    return DbcSpeed(Path(options.dbc), power.signal, power.unit, POWER)

@@ -4,12 +4,13 @@ import calendar
 import re
 import struct
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from firmware_bridge.links.filters import Filters
-from firmware_bridge.logs.can.frames import Batch, Frame, find_all
+from firmware_bridge.logs.can.frames import Batch, Frame, find_all, spans_of
 from firmware_bridge.logs.findings import Tally, Unusable
 from firmware_bridge.logs.stream import CHUNK_BYTES, ahead
 from predictor.arrays import Ints
@@ -23,6 +24,7 @@ _LARGEST_CONTAINER = 1 << 25
 _EDGE_BYTES = 1024  # of a block, in which all frames count, to know when the log begins and ends
 _HEADER_SIZES = (32, 40)
 _CAN, _CAN_2, _CAN_FD, _CAN_FD_64 = 1, 86, 100, 101
+_DATA_OFFSETS = {_CAN: 8, _CAN_2: 8, _CAN_FD: 20, _CAN_FD_64: 40}  # in the body
 _EXTENDED_FLAG = 1 << 31
 _TEN_MICROSECONDS = 1  # otherwise time is in nanoseconds
 
@@ -105,42 +107,48 @@ def _batch(objects: bytes, filters: Filters | None, start_s: float) -> Batch:
         values: Ints = np.ndarray(len(buffer) - 7, dtype, buffer, strides=(1,))[places].astype(np.int64)
         return values
 
-    if filters is None:
-        starts = find_all(buffer, [_OBJECT])
-    else:
-        # Every kind of CAN object has its identifier four bytes after its header.
-        places = [
-            find_all(
-                buffer,
-                {(i >> 8 * skip & 0xFFFF).to_bytes(2, "little") for i, mask, _ in filters if skip == (not mask & 0xFF)},
-            )
-            - skip
-            - 4
-            for skip in (0, 1)
-        ]
-        tail = max(0, len(objects) - _EDGE_BYTES)
-        ends = [find_all(buffer[:_EDGE_BYTES], [_OBJECT]), tail + find_all(buffer[tail:], [_OBJECT])]
-        starts = np.concatenate([*ends, *(found - size for found in places for size in _HEADER_SIZES)]).clip(0)
+    starts = find_all(buffer, [_OBJECT]) if filters is None else _likely_starts(buffer, len(objects), filters)
     starts = np.sort(starts[field(starts, "<u4") == int.from_bytes(_OBJECT, "little")])
-    header_size, kind = field(starts + 4, "<u2"), field(starts + 12, "<u4")
+    header_size, ends, kind = field(starts + 4, "<u2"), starts + field(starts + 8, "<u4"), field(starts + 12, "<u4")
     sound = np.isin(kind, (_CAN, _CAN_2, _CAN_FD, _CAN_FD_64)) & np.isin(header_size, _HEADER_SIZES)
-    sound &= starts + field(starts + 8, "<u4") <= len(objects)
-    starts, bodies, kind = starts[sound], (starts + header_size)[sound], kind[sound]
+    sound &= (starts + header_size < ends) & (ends <= len(objects))
+    starts, bodies, ends, kind = starts[sound], (starts + header_size)[sound], ends[sound], kind[sound]
     tick_s = np.where(field(starts + 16, "<u4") == _TEN_MICROSECONDS, 1e-5, 1e-9)
+    channel, identifier, classic_data = field(bodies, "u1"), field(bodies + 4, "<u4"), field(bodies + 8, "<i8")
     return Batch(
-        start_s + field(starts + 24, "<i8") * tick_s,
-        field(bodies + 4, "<u4") << 8 | field(bodies, "u1"),
-        np.where(kind < _CAN_FD, field(bodies + 8, "<i8"), starts),
-        lambda index: _frame(buffer.data[bodies[index] : bodies[index] + 104], kind[index]),
+        time_s=start_s + field(starts + 24, "<i8") * tick_s,
+        kind=identifier << 8 | channel,
+        content=np.where(kind < _CAN_FD, classic_data, starts),
+        frame=lambda row: _frame(objects[starts.item(row) : ends.item(row)], kind.item(row)),
     )
 
 
-def _frame(body: memoryview, kind: int) -> Frame | None:
-    identifier = int.from_bytes(body[4:8], "little")
+def _likely_starts(buffer: np.ndarray, size: int, filters: Filters) -> Ints:
+    """Where an object with a wanted identifier would start, and where the first and last objects do."""
+    needles = defaultdict(set)  # two bytes of the identifier, by how far into it they lie
+    for lowest, open_bits, extended in spans_of(filters):
+        stored = (lowest | _EXTENDED_FLAG if extended else lowest).to_bytes(4, "little")
+        needles[open_bits // 8].add(stored[open_bits // 8 :][:2])
+    tail = max(0, size - _EDGE_BYTES)
+    starts = [find_all(buffer[:_EDGE_BYTES], [_OBJECT]), tail + find_all(buffer[tail:], [_OBJECT])]
+    for offset, alike in needles.items():
+        bodies = find_all(buffer, alike) - offset - 4  # every kind of CAN object has its identifier at byte 4
+        starts += [bodies - header_size for header_size in _HEADER_SIZES]
+    return np.concatenate(starts).clip(0)
+
+
+def _frame(whole: bytes, kind: int) -> Frame | None:
+    header_size = whole[4]
+    body = whole[header_size:]
+    if len(body) < _DATA_OFFSETS[kind]:
+        return None
     if kind == _CAN_FD_64:
-        remote, data = body[12] & 0x10, body[40 : 40 + body[2]]
+        # It may state more bytes than it has room for before its extension, or before the next object.
+        remote, length, extension = body[12] & 0x10, body[2], body[35]
+        body = whole[header_size : extension or None]
     else:
-        remote, data = body[2] & 0x80, body[20 : 20 + body[14]] if kind == _CAN_FD else body[8 : 8 + min(body[3], 8)]
-    return (
-        None if remote else Frame(str(body[0]), identifier & ~_EXTENDED_FLAG, identifier >= _EXTENDED_FLAG, bytes(data))
-    )
+        remote, length = body[2] & 0x80, body[14] if kind == _CAN_FD else min(body[3], 8)
+    if remote:
+        return None
+    identifier, data = int.from_bytes(body[4:8], "little"), body[_DATA_OFFSETS[kind] :][:length]
+    return Frame(str(whole[header_size]), identifier & ~_EXTENDED_FLAG, identifier >= _EXTENDED_FLAG, data)

@@ -1,7 +1,7 @@
 """The CAN log formats that are text: for each, how to recognise it and the pattern of a frame's line.
 
-A pattern's groups are those of a time (see `shapes.seconds`), `channel`, `id`, `extended`, `data`, and the data's
-size as `length` or as the length `code`. The engine is in `text_frames.py`.
+A pattern's groups are those of a time (see `shapes.seconds`), `channel`, `id` in hexadecimal or `decimal_id`,
+`extended`, `data`, and the data's size as `length` or as the length `code`. The engine is in `text_frames.py`.
 """
 
 import binascii
@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from firmware_bridge.logs import shapes
-from firmware_bridge.logs.can.frames import Frame
+from firmware_bridge.logs.can.frames import LARGEST_11_BITS, Frame
 from firmware_bridge.logs.findings import Unusable
 
 _TIME = r"(?P<minus>-?)(?P<time>\d{1,17})(?:[.,](?P<fraction>\d{1,20}))?"
@@ -28,6 +28,10 @@ def _from_hex(text: bytes) -> bytes:
     return bytes.fromhex(text.decode())
 
 
+def _from_decimal(text: bytes) -> bytes:
+    return bytes(map(int, text.split()))
+
+
 @dataclass(frozen=True)
 class TextFormat:
     name: str
@@ -37,7 +41,6 @@ class TextFormat:
     start_s: float = 0
     period_s: int = 0  # after which the clock starts again from zero
     delta: bool = False  # each time counts from the line before
-    id_base: int = 16
     payload: Callable[[bytes], bytes] = _from_hex
 
     @cached_property
@@ -47,6 +50,10 @@ class TextFormat:
     @cached_property
     def harmless_pattern(self) -> re.Pattern[bytes]:
         return re.compile(rf"[\s\x22]*(?:$|#|//|;|```|{self.harmless})".encode(), re.IGNORECASE)
+
+    @property
+    def id_bases(self) -> set[int]:
+        return {16 if "id" in pattern.groupindex else 10 for pattern in self.patterns}
 
     @property
     def hexadecimal(self) -> bool:
@@ -62,21 +69,29 @@ class TextFormat:
     def frame(self, match: shapes.Match) -> Frame | None:
         """None if the data is not as long as the line says."""
         groups = match.groupdict()
+        digits, base = (groups["id"], 16) if "id" in groups else (groups["decimal_id"], 10)
         try:
-            data, identifier = self.payload(groups["data"]), int(groups["id"], self.id_base)
+            data, identifier = self.payload(groups["data"]), int(digits, base)
         except ValueError:
             return None
-        length, flag = int(groups["length"]) if "length" in groups else None, groups.get("extended")
-        if len(data) < (length or min(int(groups.get("code", b"0"), 16), 8)):
+        if length := groups.get("length"):
+            stated = int(length)
+            data = data[:stated]
+        else:
+            stated = min(int(groups.get("code") or "0", 16), 8)
+        if len(data) < stated:
             return None
-        extended = len(groups["id"]) > 4 if flag is None else flag.lower() in (b"x", b"true", b"1", b"9")
-        return Frame(groups.get("channel", b"").decode(), identifier, extended or identifier > 0x7FF, data[:length])
+        flag = groups.get("extended")
+        extended = len(digits) > 4 if flag is None else flag.lower() in (b"x", b"true", b"1", b"9")
+        return Frame(groups.get("channel", b"").decode(), identifier, extended or identifier > LARGEST_11_BITS, data)
 
 
 def recognise(lines: list[bytes]) -> TextFormat | None:
     """From a file's first lines."""
     head = b"\n".join(lines).decode("utf-8-sig", errors="replace")
-    for hint, describe in ((r"\(\d", _candump), ("[RTrt][Xx] ", _asc), (r"\A\s*;", _trc), ("ID|[Ii]d", _columns)):
+    # A hint spares compiling the patterns of formats that it cannot be.
+    hints = {r"\(\d": _candump, "BUSMASTER": _busmaster, "[RTrt][Xx] ": _asc, r"\A\s*;": _trc, "ID|[Ii]d": _columns}
+    for hint, describe in hints.items():
         for text_format in describe(head) if re.search(hint, head.replace("\t", " ")) else ():
             if matches := list(filter(None, map(text_format.match, lines))):
                 return _with_delta(text_format, matches) if describe is _candump else text_format
@@ -93,7 +108,8 @@ def _candump(head: str) -> list[TextFormat]:
     start = rf" *\((?:{_DATE})?{_TIME}\) +(?P<channel>[!-~]+) +"
     identifier = r"(?P<id>[0-9a-f]{8}|[0-9a-f]{3})"
     log = rf"{start}{identifier}#(?:#[0-9a-f])?{_PACKED_BYTES}(?:_[0-9a-f])?(?: [rt])?{_END}"
-    screen = rf"{start}(?:[rt]x \S \S +)?{identifier} +\[(?P<length>\d\d?)\]{_SPACED_BYTES}(?= +['E]|{_END})"
+    size = r"(?:\[(?P<length>\d\d?)\]|\{(?P<code>[0-9a-f])\})"  # `candump -8` gives the code, in braces
+    screen = rf"{start}(?:[rt]x \S \S +)?{identifier} +{size}{_SPACED_BYTES}(?= +['E]|{_END})"
     if not re.search(r"\(\d{4}-", head):
         log, screen = (pattern.replace(f"(?:{_DATE})?", "") for pattern in (log, screen))
     harmless = rf"DROPCOUNT|\({_TIME}\).*(?:#R\d?(?:\s+[rt])?|remote request)\s*$"
@@ -105,31 +121,42 @@ def _with_delta(text_format: TextFormat, matches: list[shapes.Match]) -> TextFor
     if "year" in matches[0].re.groupindex or int(matches[0]["time"]) >= 1000:
         return text_format
     times = [float(match["time"] + b"." + (match["fraction"] or b"0")) for match in matches[1:]]
-    rises, falls = (sum(b * sign > a * sign for a, b in pairwise(times)) for sign in (1, -1))
+    rises = sum(later > earlier for earlier, later in pairwise(times))
+    falls = sum(later < earlier for earlier, later in pairwise(times))
     return replace(text_format, delta=len(times) > 1 and any(times) and 4 * falls >= rises)
 
 
 def _asc(head: str) -> list[TextFormat]:
     decimal = bool(re.search(r"^base\s+dec", head, re.IGNORECASE | re.MULTILINE))
-    digit, byte = (r"\d", r"\d{1,3}") if decimal else ("[0-9a-f]", "[0-9a-f]{2}")
-    identifier = rf"(?P<id>{digit}{{1,9}})(?P<extended>x?)"
-    data = rf"(?P<data>(?: +{byte}){{0,%d}})(?= |\r*$)"
-    classic = rf" *{_TIME} +(?P<channel>\d+) +%s +[rt]x +d +(?P<code>[0-9a-f]{{1,2}}){data % 8}"
-    fd = rf" *{_TIME} +CANFD +(?P<channel>\d+) +[rt]x +{identifier}(?: +[a-z_]\w*)? +[01] +[01] +\w+ +(?P<length>\d+)"
+    number, byte = (r"(?P<decimal_id>\d{1,9})", r"\d{1,3}") if decimal else (_ID, "[0-9a-f]{2}")
+    identifier, name = rf"{number}(?P<extended>x?)", r"(?: +[a-z_]\w*)?"
+    start, channel, length = rf" *{_TIME} +", r"(?P<channel>\d+)", r"\w+ +(?P<length>\d+)"
+    classic_data, fd_data = (rf"(?P<data>(?: +{byte}){{0,{most}}})(?= |\r*$)" for most in (8, 64))
+    opening, closing = identifier, ""
+    if _is_symbolic(head):  # names stand in place of identifiers, and the number is at the line's end, in decimal
+        opening, closing = r"\w+", r".*ID = (?P<decimal_id>\d+)(?P<extended>x?)"
+    frames = (
+        rf"{start}{channel} +{opening} +[rt]x +d +(?P<code>[0-9a-f]{{1,2}}){classic_data}{closing}",
+        rf"{start}CANFD +{channel} +[rt]x +{identifier}{name} +[01] +[01] +{length}{fd_data}",
+        rf"{start}CANFD +{channel} +{opening} +[rt]x +[01] +[01] +d +{length}{fd_data}{closing}",  # of version 8.0
+        rf"{start}CANXL +{channel} +[rt]x +[cf][be]ff +\d+ +\d+ +{identifier}{name} +{length}{fd_data}",
+    )
+    cut_frame = r"\d+\s+[0-9a-f]+x?(?:\s*$|\s+[rt]x(?:\s*$|\s+d))|CANFD\s+\d+\s+[rt]x\s+[0-9a-f]+x?\s"
     asc = TextFormat(
         "Vector ASC",
-        (classic % identifier, fd + data % 64),
-        rf"date|base|no\s|internal|begin|end|{_TIME}\s+(?!\d+\s+[0-9a-f]+x?(?:\s*$|\s+[rt]x(?:\s*$|\s+d))|CANFD\s+\d+\s+[rt]x\s+[0-9a-f]+x?\s)\S",
+        frames,
+        rf"date|base|no\s|internal|begin|end|{_TIME}\s+(?!{cut_frame})\S",
         start_s=_asc_start_s(head),
         delta=bool(re.search(r"timestamps\s+relative", head, re.IGNORECASE)),
-        id_base=10 if decimal else 16,
-        payload=(lambda text: bytes(map(int, text.split()))) if decimal else _from_hex,
+        payload=_from_decimal if decimal else _from_hex,
     )
-    # With symbolic names in place of identifiers, the number is at the end of the line, in decimal.
-    for name, number in re.findall(r"^\s*[\d.]+\s+\d+\s+(\w+)\s+[RT]x\s+d.*ID = (\d+)", head, re.MULTILINE):
-        if name.upper().rstrip("X").lstrip("0") not in (f"{int(number):X}".lstrip("0"), number):
-            return [replace(asc, frames=(classic % r"\w+" + r".*ID = (?P<id>\d+)(?P<extended>x?)",), id_base=10)]
     return [asc]
+
+
+def _is_symbolic(head: str) -> bool:
+    """A name such as EBC2 looks like a number, so it is compared with the one at the line's end."""
+    lines = re.findall(r"^\s*[\d.]+\s+(?:CANFD\s+)?\d+\s+(\w+)\s+[RT]x\s.*ID = (\d{1,10})", head, re.MULTILINE)
+    return any(name.upper().rstrip("X").lstrip("0") not in (f"{int(n):X}".lstrip("0"), n) for name, n in lines)
 
 
 def _asc_start_s(head: str) -> float:
@@ -138,9 +165,32 @@ def _asc_start_s(head: str) -> float:
         r"^(?:date|begin triggerblock)\s+\S+\s+(?P<month_name>\S+)\s+(?P<day>\d\d?)\s+(?P<hour>\d\d?):(?P<minute>\d\d):"
         rf"{_TIME}\s+(?:(?P<half>[ap])m\s+)?(?P<year>\d{{4}})"
     )
-    for match in list(re.finditer(date.encode(), head.encode(), re.IGNORECASE | re.MULTILINE))[:2][-1:]:
-        return max(0.0, float(shapes.seconds(shapes.single(match), match)[0]))
-    return 0
+    dates = list(re.finditer(date.encode(), head.encode(), re.IGNORECASE | re.MULTILINE))[:2]
+    return _start_s(dates[-1] if dates else None)
+
+
+def _start_s(date: shapes.Match | None) -> float:
+    return max(0.0, float(shapes.seconds(shapes.single(date), date)[0])) if date else 0
+
+
+def _busmaster(head: str) -> list[TextFormat]:
+    """Its times are of the day, or count from the start (absolute) or from the line before (relative)."""
+    decimal, of_the_day = "***DEC***" in head, "***SYSTEM MODE***" in head
+    identifier = r"(?P<decimal_id>\d{1,9})" if decimal else f"0x{_ID}"
+    data = r"(?P<data>(?: +\d{1,3})*)" if decimal else _SPACED_BYTES
+    stamp = r"(?P<hour>\d{1,3}):(?P<minute>\d\d):(?P<time>\d\d):(?P<fraction>\d{4})"
+    line = rf" *{stamp} +[rt]x +(?P<channel>\d+) +{identifier} +(?P<extended>[sx]) +(?P<length>\d+){data}{_END}"
+    day = re.search(rb"START DATE AND TIME (?P<day>\d\d?):(?P<month>\d\d?):(?P<year>\d{4})", head.encode())
+    busmaster = TextFormat(
+        "BUSMASTER",
+        (line,),
+        rf"\*\*\*|{stamp}\s.*\s[sx]r\s",
+        start_s=_start_s(day) if of_the_day else 0,
+        period_s=shapes.DAY_S if of_the_day else 0,
+        delta="***RELATIVE MODE***" in head,
+        payload=_from_decimal if decimal else _from_hex,
+    )
+    return [busmaster]
 
 
 def _trc(head: str) -> list[TextFormat]:
@@ -182,6 +232,10 @@ def _columns(head: str) -> list[TextFormat]:
         found = TextFormat(
             "SavvyCAN CSV", (), "time stamp", scale=1e-6, payload=lambda text: _from_hex(text.translate(None, b",;"))
         )
+    elif {"timestampepoch", "id", "databytes"} <= set(names):
+        cells |= {"timestampepoch": _TIME, "buschannel": cells["bus"], "id": _ID, "ide": cells["extended"]}
+        cells |= {"dlc": r"\d+", "datalength": cells["length"], "databytes": _PACKED_BYTES}
+        found = TextFormat("CSS Electronics CSV", (), "timestamp")
     elif {"timestamp", "id", "data"} <= set(names) and settings.get("Time format", "") in tuple("0123456"):
         cells |= {"type": r"(?P<extended>\d)", "id": _ID, "data": _PACKED_BYTES}
         cells["timestamp"], found = _clx000(settings)
@@ -208,7 +262,7 @@ def _clx000(settings: dict[str, str]) -> tuple[str, TextFormat]:
     month_s = calendar.monthrange(*start[:2])[1] * 86400
     period_s = (1, 60, 3600, 86400, month_s, 365 * 86400, 0)[level]
     # A stamp without a year is read as one of 1970, whose February has 28 days.
-    leap_s = 86400 * (level == 5 and calendar.isleap(start[0]) and start[1] > 2)
+    leap_s = 86400 if level == 5 and calendar.isleap(start[0]) and start[1] > 2 else 0
     return stamp, TextFormat(
         "CLX000", (), "timestamp", start_s=calendar.timegm(tuple(given)) + leap_s, period_s=period_s
     )

@@ -2,16 +2,24 @@
 
 import re
 
-from firmware_bridge.speed.units import unit_in
+from firmware_bridge.logs.findings import Unusable
+from firmware_bridge.speed.units import POWER, SPEED
 from predictor.errors import InputError
 
 _SPEED = re.compile(r"speed|velocit|geschw|vitesse|velocidad|^v\b|\b(spd|vel|kmh|kph|mph|mps|km h)\b")
 _OTHER_SPEED = re.compile(
-    r"engine|motor|shaft|rpm|limit|target|cruise|accuracy|error|vertical|\b(fan|wind)|\b(max|min|avg|mean|set|acc)\b"
+    r"engine|motor|shaft|rpm|limit|target|cruise|accuracy|error|vertical|\b(fan|wind)|\b(max|maximum|min|minimum|avg|average|mean|top|set|acc)\b"
 )
 _UNIT_WORDS = re.compile(r"\b(kmh|kph|mph|mps|km|m|h|s|hr)\b")
 _TIME = re.compile(r"time|zeit|temps|tiempo|epoch|^(t|ts|s)\b|\b(secs|seconds|utc)\b|^sec\b")
 _PLAINLY_TIME = re.compile(r"time|date|zeit|t\b")
+_DISTANCE = re.compile(r"\b(m|km|mi|metres|meters)$")
+_VEHICLE = re.compile(
+    r"(?:(?:veh|vehicle|bus|car|truck|taxi|fleet|fahrzeug|fzg|device|asset|tracker|unit(?= ?\w)|license|licence) ?)+"
+    r"(?:id|no|nr|num|number|nummer|name|ref|label|code|key|plate)?|vin|imei|plate|registration|kennzeichen"
+)
+_SIGNAL = re.compile(r"\b(pid|spn|signal|name|parameter|channel|units?|key|metric|variable|tag|sensor|type)\b")
+_OTHER_POWER = re.compile(r"limit|target|\b(max|min|avg|mean|mode|state|status|factor)\b")
 _DATE = re.compile(r"\b(date|datum|day)\b")
 _SECONDS_PER = {
     "s|sec": 1,
@@ -31,8 +39,10 @@ def words(title: str) -> str:
 def time_columns(header: list[str], name: str | None = None) -> list[int]:
     """The likeliest first."""
     if name:
-        return _named(header, name)
-    found = [index for index, title in enumerate(header) if _TIME.search(words(title)) and not unit_in(title)]
+        return named(header, name)
+    found = [
+        index for index, title in enumerate(header) if _TIME.search(words(title)) and not _is_no_time(title, header)
+    ]
     return sorted(found, key=lambda index: not _PLAINLY_TIME.match(words(header[index]))) or date_columns(header)
 
 
@@ -42,7 +52,7 @@ def date_columns(header: list[str]) -> list[int]:
 
 def speed_columns(header: list[str], name: str | None = None) -> list[int]:
     if name:
-        return _named(header, name)
+        return named(header, name)
     return [i for i, title in enumerate(header) if _SPEED.search(words(title)) and i not in time_columns(header)]
 
 
@@ -57,7 +67,38 @@ def vehicle_speed(header: list[str], speeds: list[int]) -> int:
             return chosen[0]
     candidates = listed([header[column] for column in speeds])
     which = f"which of {candidates} is" if len(speeds) > 1 else f"is {candidates}"
-    raise InputError(f"{which} the vehicle's speed? Name it with --speed-column")
+    # With only such as max_speed and avg_speed it is a summary, which need not stop a whole folder.
+    raise (InputError if likely else Unusable)(f"{which} the vehicle's speed? Name it with --speed-column")
+
+
+def power_columns(header: list[str]) -> list[int]:
+    """With or without a unit. A lone W may as well be west, or a rate of turn."""
+    return [
+        index
+        for index, title in enumerate(header)
+        if (re.search(f"{POWER.words}|leistung", words(title)) or POWER.unit_in(title) == "kW")
+        and not _OTHER_POWER.search(words(title))
+    ]
+
+
+def vehicle_columns(header: list[str], rows: list[list[str]]) -> list[int]:
+    """A bare "id" may just number the rows, so it counts only if its values repeat."""
+    return [
+        index
+        for index, title in enumerate(header)
+        if _VEHICLE.fullmatch(words(title)) or (words(title) == "id" and len({row[index] for row in rows}) < len(rows))
+    ]
+
+
+def signal_columns(header: list[str], speed: int, rows: list[list[str]]) -> list[int]:
+    """If the speed is in a column such as "value": those that may say of which signal each row is."""
+    if _SPEED.search(words(header[speed])) or SPEED.unit_in(header[speed]):
+        return []
+    return [
+        index
+        for index, title in enumerate(header)
+        if index != speed and (_SIGNAL.search(words(title)) or any(_SPEED.search(words(row[index])) for row in rows))
+    ]
 
 
 def seconds_per_unit(title: str) -> float | None:
@@ -72,10 +113,16 @@ def listed(titles: list[str]) -> str:
     return ", ".join(f"{title!r:.40}" for title in titles[:30] if title)
 
 
-def _named(header: list[str], name: str) -> list[int]:
-    """With or without a unit in brackets."""
-    for titles in (header, [re.sub(r"\s*[(\[].*", "", title) for title in header]):
-        for index, title in enumerate(titles):
-            if words(title) == words(name):
-                return [index]
+def named(header: list[str], name: str) -> list[int]:
+    """As it is written, or else without its last brackets, which hold the unit, or without any."""
+    for brackets in ("$", r"\s*[(\[][^(\[]*$", r"\s*[(\[].*"):
+        titles = [words(re.sub(brackets, "", title)) for title in header]
+        if found := [index for index, title in enumerate(titles) if title == words(name)]:
+            return found
     return []
+
+
+def _is_no_time(title: str, header: list[str]) -> bool:
+    """Beside a speed called v, s is the distance."""
+    is_distance = words(title) == "s" and any(re.match(r"v\b", words(other)) for other in header)
+    return bool(is_distance or _DISTANCE.search(words(title)) or SPEED.unit_in(title))

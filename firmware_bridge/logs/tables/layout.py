@@ -3,17 +3,19 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from firmware_bridge.logs.findings import Unusable
-from firmware_bridge.logs.tables import columns
-from firmware_bridge.speed.source import InputOptions
-from firmware_bridge.speed.units import agreed_unit
+from firmware_bridge.logs.request import Request
+from firmware_bridge.logs.tables import columns, dates
+from firmware_bridge.speed.source import InputOptions, PowerOptions
+from firmware_bridge.speed.units import POWER, SPEED
 from predictor.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _MOST_TITLE_ROWS, _LONGEST_TITLE = 100, 120
-RECORDING_HEADER = ["time_s", "speed_kmh", "status", "trip_class"]
+_EXAMPLE_ROWS = 200
+_RECORDING_HEADER = ["time_s", "speed_kmh", "status", "trip_class"]
 
 
 @dataclass(frozen=True)
@@ -21,18 +23,48 @@ class Layout:
     separator: str
     header: list[str]
     first_row: int  # the index of the first line of data
+    has_units_row: bool
     time: int
-    date: int | None  # a column of its own, if `time` is only the time of day
-    speed: int
-    unit: str
+    date: int | None  # it counts only if `time` is the time of day
     seconds_per_unit: float | None  # if the header states it
+    speed: int
+    power: int | None
+    unstated_power: str | None  # the title of what may be a power, but has no unit
+    units: dict[int, str]  # of the speed's column, and the power's
+    vehicle: int | None  # the column that the table is to be split by
+    vehicle_labels: list[int]  # columns that may tell vehicles apart
+    signal_labels: list[int]  # and signals
 
-    def cells(self, line: str) -> list[str]:
-        return _cells(line, self.separator)
+    @property
+    def labels(self) -> list[int]:
+        return self.vehicle_labels + self.signal_labels
+
+    @property
+    def is_recording(self) -> bool:
+        return self.header[: len(_RECORDING_HEADER)] == _RECORDING_HEADER
+
+    def row(self, line: str) -> list[str] | None:
+        """A cell for each column, if the line is a row with a time and a place for the speed."""
+        cells = _cells(line, self.separator)
+        too_few = len(cells) <= max(self.time, self.speed)
+        if too_few or any(cells[len(self.header) :]) or "\0" in line or not re.search(r"\d", cells[self.time]):
+            return None
+        return _padded(cells, self.header)
+
+    def is_header(self, line: str) -> bool:
+        """Loggers write one each time they start, and a table may be several files joined."""
+        cells = _cells(line.lstrip("#\ufeff"), self.separator)
+        if len(cells) < 2 or _has_digits(cells) or "\0" in line:
+            return False
+        return self.header[self.time] in cells or bool(columns.time_columns(cells) and columns.speed_columns(cells))
+
+    def changes_nothing(self, header_line: str) -> bool:
+        return not self.has_units_row and _cells(header_line.lstrip("#\ufeff"), self.separator) == self.header
 
 
-def find_layout(lines: list[str], options: InputOptions) -> Layout | None:
+def find_layout(lines: list[str], request: Request) -> Layout | None:
     """None if the lines are no table at all."""
+    options = request.options
     near_miss: list[str] = []
     for index, separator, header, below in _possible_headers(lines):
         times, speeds = (
@@ -42,7 +74,8 @@ def find_layout(lines: list[str], options: InputOptions) -> Layout | None:
         if not below and times and speeds:
             raise Unusable("it has a header, but no rows")
         if times and speeds and not _is_title(header, lines[index + 1 :], separator):
-            return _layout(lines[index + 1 :], index, separator, header, options)
+            layout = layout_under(lines[index:], separator, request)
+            return replace(layout, first_row=index + layout.first_row)
         lines_up = separator != " " and len(header) in map(len, below[:2]) and not _has_digits(header)
         if (times or speeds) and lines_up and len(header) > len(near_miss):
             near_miss = header
@@ -90,7 +123,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _has_digits(row: list[str]) -> bool:
-    return any(re.match(r"[-+.]?\d", cell) for cell in row)
+    """Whether a cell is a number or a time. "0-100 km/h time" is a title."""
+    return any(re.match(r"[-+.]?\d", cell) and (":" in cell or not re.search("[A-Za-z]{4}", cell)) for cell in row)
 
 
 def _is_title(row: list[str], below: list[str], separator: str) -> bool:
@@ -107,28 +141,71 @@ def _is_unit(cell: str) -> bool:
     return len(cell) <= 8 and not _has_digits([cell]) and not re.search("speed|time", cell.lower())
 
 
-def _layout(below: list[str], index: int, separator: str, header: list[str], options: InputOptions) -> Layout:
-    first_row, titles, units = index + 1, header, _cells(below[0], separator)
-    if any(units) and not _has_digits(units):
-        first_row += 1
-        titles = [f"{title} ({unit})" for title, unit in zip(header, units + [""] * len(header), strict=False)]
+def layout_under(lines: list[str], separator: str, request: Request) -> Layout:
+    """The first line is the header."""
+    options, header = request.options, _cells(lines[0].lstrip("#\ufeff"), separator)
+    times = columns.time_columns(header, options.time_column)
     speeds = columns.speed_columns(header, options.speed_column)
-    speed = speeds[0] if options.speed_column else columns.vehicle_speed(header, speeds)
+    if not (times and speeds):
+        raise InputError(f"its header changes, and then has {_what_is_lacking(header, options)}")
+    below = [_cells(line, separator) for line in lines[1 : _EXAMPLE_ROWS + 1]]
+    rows = [_padded(row, header) for row in below if _has_digits(row)]
+    has_units_row = any(below[0]) and not _has_digits(below[0])
+    titles = header
+    if has_units_row:
+        titles = [f"{title} ({unit})" for title, unit in zip(header, _padded(below[0], header), strict=True)]
 
-    rows = [row for line in below[:20] if _has_digits(row := _cells(line, separator))]
-    example = [next((row[i] for row in rows if i < len(row) and row[i]), "") for i in range(len(header))]
-    # Of several time columns, Unix time reads fastest and is never ambiguous.
-    time = max(
-        columns.time_columns(header, options.time_column),
-        key=lambda i: (bool(re.search(r"\d", example[i])), bool(re.fullmatch(r"1\d{9}(\.\d*)?", example[i]))),
+    speed = speeds[0] if options.speed_column and len(speeds) == 1 else columns.vehicle_speed(header, speeds)
+    time = max(times, key=lambda column: _worth_as_time([row[column] for row in rows]))
+    units = {speed: SPEED.agreed_unit(f"column '{titles[speed]}'", titles[speed], options.speed_unit)}
+    power, unstated_power = _power(header, titles, request.power) if request.power else (None, None)
+    if request.power and power is not None:
+        units[power] = POWER.agreed_unit(f"column '{titles[power]}'", titles[power], request.power.unit)
+    vehicle = _required(header, options.vehicle_column, "--vehicle-column") if options.vehicle_column else None
+    return Layout(
+        separator=separator,
+        header=header,
+        first_row=2 if has_units_row else 1,
+        has_units_row=has_units_row,
+        time=time,
+        date=next((column for column in columns.date_columns(header) if column != time), None),
+        seconds_per_unit=columns.seconds_per_unit(titles[time]),
+        speed=speed,
+        power=power,
+        unstated_power=unstated_power,
+        units=units,
+        vehicle=vehicle,
+        vehicle_labels=columns.vehicle_columns(header, rows) if vehicle is None else [vehicle],
+        signal_labels=[c for c in columns.signal_columns(header, speed, rows) if c not in (time, power, vehicle)],
     )
-    time_of_day = re.fullmatch(r"\d+:[\d:.,]+( ?[ap]m)?", example[time], re.IGNORECASE)
-    date = next((i for i in columns.date_columns(header) if time_of_day and i != time), None)
-    unit = _unit(titles[speed], options.speed_unit)
-    return Layout(separator, header, first_row, time, date, speed, unit, columns.seconds_per_unit(titles[time]))
 
 
-def _unit(title: str, given: str | None) -> str:
-    if unit := agreed_unit(f"column '{title}'", title, given):
-        return unit
-    raise InputError(f"column '{title}' does not state km/h, m/s or mph; if its unit is one of them, add --speed-unit")
+def _padded(cells: list[str], header: list[str]) -> list[str]:
+    return cells[: len(header)] + [""] * (len(header) - len(cells))
+
+
+def _worth_as_time(cells: list[str]) -> tuple[bool, bool]:
+    """Of several time columns, one that can be read. Unix time reads fastest, and is never ambiguous."""
+    example = next(filter(None, cells), "")
+    is_readable = bool(re.match(r"[-+.]?\d", example)) and ":" not in example
+    return is_readable or dates.is_readable(example), bool(re.fullmatch(r"1\d{9}(\.\d*)?", example))
+
+
+def _power(header: list[str], titles: list[str], options: PowerOptions) -> tuple[int | None, str | None]:
+    """The power's column, or else the title of one that might be it if it had a unit."""
+    if options.column:
+        return _required(header, options.column, "--power-column"), None
+    likely = columns.power_columns(titles)
+    usable = [column for column in likely if POWER.unit_in(titles[column]) or options.unit]
+    if len(usable) > 1:
+        candidates = columns.listed([header[column] for column in usable])
+        raise InputError(f"which of {candidates} is the whole vehicle's power? Name it with --power-column")
+    if usable:
+        return usable[0], None
+    return None, header[likely[0]] if likely else None
+
+
+def _required(header: list[str], name: str, option: str) -> int:
+    if len(found := columns.named(header, name)) != 1:
+        raise InputError(f"no single column {name!r} among {columns.listed(header)}; check {option}")
+    return found[0]

@@ -1,106 +1,121 @@
-"""A table's time column: seconds, or dates as people and spreadsheets write them."""
-
-import re
-from functools import partial
+"""When each row of a table was logged: its time, and its date if that has a column of its own."""
 
 import numpy as np
 
 from firmware_bridge.logs import shapes
+from firmware_bridge.logs.findings import Unusable
+from firmware_bridge.logs.tables import dates
+from firmware_bridge.logs.tables.cells import WIDEST_CELL, Cells
+from firmware_bridge.logs.tables.layout import Layout
+from firmware_bridge.logs.tables.numbers import ANY_NUMBER, any_number, plain_numbers, thousands_mark
 from predictor.arrays import Floats
-from predictor.errors import InputError
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
-_CLOCK = (
-    r"(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<time>\d\d)(?:[.,:](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])m)?"
-    r"\s*(?:z|utc|[a-z]{2,3}t)?(?:(?P<zone_sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?[\s\x22]*$"
-)
-_PACKED_DATE = r"(?P<year>20\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)"
-_YEAR, _DAY, _MONTH = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)", r"(?P<month>\d\d?)"
-_NAME, _THEN = r"(?P<month_name>[^\s\d.,/-]{3,12})\.?", r"(?:[t_,;\s\x22]+)"
-_EITHER_ORDER = re.compile(rf"[\s\x22]*{_DAY}[/-]{_MONTH}[/-]{_YEAR}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
-_TIME_OF_DAY = re.compile(rf"[\s\x22]*(?:\d+ days?,? )?{_CLOCK}".encode(), re.IGNORECASE)
-# As Unix time in any unit, these digits would be centuries away.
-PACKED = re.compile(
-    rf"[\s\x22]*{_PACKED_DATE}[t_ -]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<time>\d\d)"
-    r"[.,]?(?P<fraction>\d{3}|(?<=[.,])\d{1,9})?z?[\s\x22]*$".encode(),
-    re.IGNORECASE,
-)
-_PATTERNS = [
-    *(
-        re.compile(rf"[\s\x22]*(?:[a-z]{{3,9}},?\s+)??{date}{_THEN}{_CLOCK}".encode(), re.IGNORECASE)
-        for date in (
-            rf"(?P<year>\d{{4}})[-/.]{_MONTH}[-/.]{_DAY}",
-            _PACKED_DATE,
-            rf"{_DAY}\.{_MONTH}\.{_YEAR}",
-            rf"{_DAY}\.?[\s-]{_NAME}[\s-]{_YEAR}",
-            rf"{_NAME}\s{_DAY},?\s{_YEAR}",
-        )
-    ),
-    _EITHER_ORDER,
-    _TIME_OF_DAY,
-    PACKED,
-]
 _SPREADSHEET_DAYS = (30_000, 70_000)  # 1982 to 2091, counted from 1899
+_LONGEST_STEP_IN_DAYS = 2e-4
+_YEARS_IN_SECONDS = 1e8  # a thousand times more is no number of seconds, but Unix time in a smaller unit
+_FIRST_EXAMPLES = 30
 
 
-class AmbiguousDates(InputError):
-    """Other files of the same logger may settle it."""
+class Times:
+    def __init__(self, layout: Layout, examples: list[list[str]], text: bytes, order: dates.Order) -> None:
+        """`examples` are rows of `text`, the beginning of the table."""
+        self._layout, self._order = layout, order
+        self._scale, self._start_s, self._thousands = 1.0, 0.0, ""
+        cells = [row[layout.time] for row in examples]
+        self._numeric = sum(map(_is_number, cells)) >= len(cells) / 2
+        self._hhmmss = False
+        if self._numeric:
+            self._thousands = thousands_mark(cells, [row[layout.speed] for row in examples])
+            numbers = np.array([self._number(cell) for cell in dict.fromkeys(cells[:_FIRST_EXAMPLES])])
+            self._scale, self._start_s = _scale_and_start(numbers[np.isfinite(numbers)], layout.seconds_per_unit)
+            if not layout.seconds_per_unit and _is_time_of_day(numbers):
+                self._hhmmss = _skips_to_the_hundred(Cells(text, layout).parsed(layout.time, plain_numbers))
+        else:
+            dates.require_readable(cells)
+        of_the_day = self._hhmmss or any(map(dates.is_time_of_day, cells))
+        self._date = self._date_column(examples) if of_the_day else None
+        self.period_s = shapes.DAY_S if of_the_day and self._date is None else 0
+        self.date_column = layout.time if self._date is None else self._date
 
+    def of_plain_rows(self, cells: Cells) -> Floats:
+        """Seconds for each line; not finite where it needs a closer look."""
+        parse = self._plain_numbers if self._numeric else self._order.seconds
+        time_s = self._in_seconds(cells.parsed(self._layout.time, parse))
+        return time_s if self._date is None else time_s + cells.parsed(self._date, self._order.midnights)
 
-class DateTimes:
-    def __init__(self, examples: list[str], order: str | None) -> None:
-        """`examples` are cells from the table's beginning."""
-        matches = list(filter(None, (_match(cell.encode()) for cell in examples)))
-        if not matches:
-            raise InputError(
-                f"cannot read {examples[0]!r:.40} as a time; write 2024-01-31 08:00:00, or see --time-column"
-            )
-        if not any(match["time"] for match in matches):
-            raise InputError(
-                f"times such as {examples[0]!r:.40} have no seconds; export them again as 2024-01-31 08:00:00"
-            )
-        self.period_s = 86400 if matches[0].re is _TIME_OF_DAY else 0
-        pairs = list(dict.fromkeys((int(m["day"]), int(m["month"])) for m in matches if m.re is _EITHER_ORDER))
-        self.evident_order = _evident_order(pairs)
-        self._order = self.evident_order or order
-        if self._order is None and any(first != second for first, second in pairs):
-            raise AmbiguousDates(
-                f"{examples[0]!r:.40} may be read two ways; add --date-order {DAY_FIRST} or {MONTH_FIRST}"
-            )
-
-    def __call__(self, rows: shapes.Rows) -> Floats:
-        """NaN where a row of characters is no time."""
-        time_s = np.full(len(rows), np.nan)
-        for members, alike, match in shapes.by_shape(rows, partial(_shape, rows)):
-            swap = match.re is _EITHER_ORDER and self._order == MONTH_FIRST
-            time_s[members] = shapes.seconds(alike, match, swap_day_and_month=swap)
+    def of_odd_rows(self, rows: list[list[str]]) -> Floats:
+        cells = [row[self._layout.time] for row in rows]
+        if self._numeric:
+            time_s = self._in_seconds(np.array([self._number(cell) for cell in cells]))
+        else:
+            time_s = self._order.seconds(shapes.rows_of(cells, WIDEST_CELL))
+        if self._date is not None:
+            time_s += self._order.midnights(shapes.rows_of((row[self._date] for row in rows), WIDEST_CELL))
         return time_s
 
+    def _date_column(self, examples: list[list[str]]) -> int | None:
+        if (column := self._layout.date) is None or any(dates.is_date(row[column]) for row in examples):
+            return column
+        if self._hhmmss:
+            return None  # such loggers write 240314, which may be either of two years
+        raise Unusable(f"cannot read {examples[0][column]!r:.40} as a date; write it as 2024-01-31")
 
-def scale_and_start(examples: Floats, seconds_per_unit: float | None) -> tuple[float, float]:
+    def _plain_numbers(self, rows: shapes.Rows) -> Floats:
+        return plain_numbers(rows, self._thousands)
+
+    def _number(self, cell: str) -> float:
+        return any_number(cell.replace(self._thousands, ""), lambda unit: unit in ("s", "sec"))
+
+    def _in_seconds(self, numbers: Floats) -> Floats:
+        if self._hhmmss:
+            hours, minutes, seconds = _clock_parts(numbers)
+            return 3600 * hours + 60 * minutes + seconds
+        if self._start_s:  # a spreadsheet's days have too few digits for anything finer than milliseconds
+            return (numbers * self._scale + self._start_s).round(3)
+        return numbers * self._scale
+
+
+def _is_number(cell: str) -> bool:
+    return bool(ANY_NUMBER.fullmatch(cell)) and not dates.PACKED.match(cell.encode())
+
+
+def _scale_and_start(numbers: Floats, seconds_per_unit: float | None) -> tuple[float, float]:
     """What turns numbers into seconds. Without a unit they are seconds, unless their size rules that out."""
-    examples = examples[np.isfinite(examples)]
-    if seconds_per_unit or not len(examples):
+    if seconds_per_unit or not len(numbers):
         return seconds_per_unit or 1, 0
-    typical, steps = np.sort(examples)[len(examples) // 2], np.sort(np.abs(np.diff(examples[:100])))
-    if _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1] and len(steps) and 0 < steps[len(steps) // 2] < 2e-4:
-        return 86400, -86400 * shapes.DAYS_FROM_1899_TO_1970
-    return next((1 / 1000**power for power in (3, 2, 1) if typical > 1e8 * 1000**power), 1), 0
+    typical = middle(numbers)
+    in_days = len(numbers) > 1 and 0 < middle(np.abs(np.diff(numbers))) < _LONGEST_STEP_IN_DAYS
+    if in_days and _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]:
+        return shapes.DAY_S, -shapes.DAY_S * shapes.DAYS_FROM_1899_TO_1970
+    for per_second in (1e9, 1e6, 1e3):
+        if typical > _YEARS_IN_SECONDS * per_second:
+            return 1 / per_second, 0
+    return 1, 0
 
 
-def _match(cell: bytes) -> shapes.Match | None:
-    return next(filter(None, (pattern.match(cell) for pattern in _PATTERNS)), None)
+def middle(values: Floats) -> float:
+    """The upper median."""
+    return float(np.sort(values)[len(values) // 2])
 
 
-def _shape(rows: shapes.Rows, row: int) -> tuple[shapes.Match, int] | None:
-    match = _match(rows[row].tobytes().rstrip(b"\0"))
-    return (match, match.end() + 1) if match and match["time"] else None
+def _clock_parts(hhmmss: Floats) -> tuple[Floats, Floats, Floats]:
+    finite = np.where(np.isfinite(hhmmss), hhmmss, np.nan)
+    return finite // 10_000, finite // 100 % 100, finite % 100
 
 
-def _evident_order(pairs: list[tuple[int, int]]) -> str | None:
-    """A number over 12 is a day, and so is the one that goes up by one at midnight."""
-    days_first, days_second = (max(column) > 12 for column in zip((0, 0), *pairs, strict=True))
-    if days_first != days_second:
-        return DAY_FIRST if days_first else MONTH_FIRST
-    step = (pairs[1][0] - pairs[0][0], pairs[1][1] - pairs[0][1]) if len(pairs) > 1 else None
-    return {(1, 0): DAY_FIRST, (0, 1): MONTH_FIRST, None: None}.get(step)
+def _is_time_of_day(numbers: Floats) -> bool:
+    """As HHMMSS, but for the odd garbled one."""
+    hours, minutes, seconds = _clock_parts(numbers)
+    impossible = (hours < 0) | (hours >= 24) | (minutes >= 60) | (seconds >= 60)
+    return bool(np.count_nonzero(impossible) <= len(numbers) / 100)
+
+
+def _skips_to_the_hundred(numbers: Floats) -> bool:
+    """Whether 59 is followed by 100, as a minute ends. A count of seconds goes on to 60."""
+    numbers = numbers[np.isfinite(numbers)]
+    if len(numbers) < 3 or not _is_time_of_day(numbers):
+        return False
+    hours, minutes, seconds = _clock_parts(numbers)
+    steps_s = np.abs(np.diff(3600 * hours + 60 * minutes + seconds))
+    new_minute = np.diff(minutes) != 0
+    return bool(new_minute.any()) and middle(steps_s[new_minute]) <= 2 * max(1, middle(steps_s))

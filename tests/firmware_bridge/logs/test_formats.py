@@ -17,9 +17,7 @@ import pytest
 
 from firmware_bridge.logs import stream
 from firmware_bridge.logs.can import blf
-from firmware_bridge.logs.log_file import LogFile
 from firmware_bridge.speed.j1939_speed import J1939Speed, ccvs_data
-from firmware_bridge.speed.source import InputOptions
 from predictor.errors import InputError
 from predictor.sampler import Readings, Sampler
 from predictor.thresholds import Thresholds
@@ -101,7 +99,7 @@ def test_samples_equal_python_cans_whatever_the_name_and_gzipped_too(tmp_path, s
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_stand_ins_are_passed_over_only_where_they_cannot_speak(tmp_path, monkeypatch, seed):
+def test_stand_ins_speak_wherever_the_best_fails(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(stream, "CHUNK_BYTES", 1000)
     rng, frames, time_ms = random.Random(seed), [], 0
     for _ in range(60):
@@ -114,9 +112,6 @@ def test_stand_ins_are_passed_over_only_where_they_cannot_speak(tmp_path, monkey
         time_ms += rng.choice([0, 5000])
     log = written(tmp_path / "a.log", frames)
     assert rows(read(log)[0][0]) == sampled(frames)
-    file = LogFile(log)
-    list(file.read(InputOptions(), J1939Speed(), Thresholds()))
-    assert file.tally.examined < 0.95 * len(frames)
 
 
 @pytest.mark.skipif(not shutil.which("log2long"), reason="can-utils is not installed")

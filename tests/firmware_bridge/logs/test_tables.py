@@ -108,7 +108,7 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
         ("time,speed_kmh\n2024-04-03 08:00,2\n", {}, "have no seconds"),
         ("time,gps_speed_kmh,can_speed_kmh\n1,2,3\n", {}, "--speed-column"),
         ("time,speed_limit_kmh\n1,2\n", {}, "is 'speed_limit_kmh' the vehicle's speed"),
-        ("time,bus,speed_kmh\n" + "".join(f"{t},A,5\n{t},B,40\n" for t in range(30)), {}, "each vehicle"),
+        ("time,who,speed_kmh\n" + "".join(f"{t},A,5\n{t},B,40\n" for t in range(30)), {}, "each vehicle"),
         ("time,pace\n1,2\n", {}, "no speed column among 'time', 'pace'"),
         ("time,speed_kmh\n1,2\n", {"speed_column": "spead"}, "no column 'spead'"),
         ("time,speed_kmh\n" + "1,2,5\n" * 9, {}, "most rows cannot be read"),
@@ -121,10 +121,6 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
 def test_ambiguous_or_unusable_table_says_why(tmp_path, text, options, cause):
     with pytest.raises(InputError, match=cause):
         table(tmp_path, text, **options)
-
-
-def test_rows_too_far_apart_get_a_warning(tmp_path):
-    assert "--max-age-s" in table(tmp_path, "time_s,speed_kmh\n0,5\n10,5\n20,5\n30,5\n")[1][0]
 
 
 def test_many_impossible_speeds_cast_doubt_on_the_unit(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from firmware_bridge.speed.dbc_speed import DbcSpeed
 from predictor.errors import InputError
+from predictor.senders import Sender
 from tests.support import public
 
 DBC = """VERSION ""
@@ -32,7 +33,8 @@ def test_speed_is_cantools_value_in_kmh_and_invalid_outside_its_range(dbc):
         assert ours.decode(291, False, data)[0] == pytest.approx(
             value * 3.6 if abs(value) < 50.01 else math.nan, nan_ok=True
         )
-    assert math.isnan(ours.decode(291, False, bytes(7))[0])
+    assert ours.decode(291, False, bytes(4))[0] == 3.6
+    assert math.isnan(ours.decode(291, False, bytes(3))[0])
     assert ours.decode(291, True, bytes(8)) is None
 
 
@@ -40,7 +42,7 @@ def test_j1939_signal_takes_any_priority_prefers_its_address_and_knows_not_avail
     decoder = DbcSpeed(dbc, "WheelBasedVehicleSpeed", None)
     own, other = (decoder.decode(identifier, True, b"\0\xe8\x03" + bytes(5)) for identifier in (0x0CFEF100, 0x18FEF10B))
     assert own[0] == other[0] == 1
-    assert own[1] >> 16 < other[1] >> 16
+    assert Sender.unpack(own[1]).rank < Sender.unpack(other[1]).rank
     assert math.isnan(decoder.decode(0x18FEF100, True, b"\0\0\xfb" + bytes(5))[0])
 
 
