@@ -20,7 +20,7 @@ dpkg -x "$package"_*.deb linux
 depmod -b linux "$release"
 modules() { modprobe -d linux -S "$release" --show-depends -a "$@" | awk '$1 == "insmod" && !seen[$2]++ { print $2 }'; }
 
-for module in $(modules vcan can-raw 9p 9pnet_virtio autofs4 sch_tbf) linux/lib/modules/"$release"/modules.{order,builtin*}; do
+for module in $(modules vcan slcan can-raw 9p 9pnet_virtio autofs4 sch_tbf) linux/lib/modules/"$release"/modules.{order,builtin*}; do
     install -D -m644 "$module" "root/usr/lib/modules/${module#*/lib/modules/}"
 done
 depmod -b root "$release"

@@ -28,11 +28,16 @@ if [ "${1:-}" = --benchmark ]; then
     .venv/bin/pip install --quiet --no-index --find-links "$job/wheels" --target "$job/site" tripcast
     echo 'cp -a site /tmp && PYTHONPATH=/tmp/site python3 vcan_cpu.py' > "$job/job.sh"
 else
+    # Release 0.1.0, to upgrade from. Without the project's history, the scenario skips that step.
+    if git archive --prefix=0.1.0/ -o "$job/0.1.0.tar" 9981c23; then
+        tar -xf "$job/0.1.0.tar" -C "$job"
+        PYTHON=.venv/bin/python "$job/0.1.0/deploy/wheels.sh" "$job/0.1.0/wheels" --python-version "$version"
+    fi
     echo 'python3 -u scenario.py --systemd' > "$job/job.sh"
 fi
 
 touch "$job/job.log"
-timeout 1500 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 1024 -nic none -nodefaults -display none -no-reboot \
+timeout 2700 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 1024 -nic none -nodefaults -display none -no-reboot \
     -serial "file:$job/console.log" -serial "file:$job/uart.bin" -kernel "$guest/kernel" -initrd "$guest/initrd" \
     -append "console=ttyS0 quiet panic=-1 mitigations=off" -drive "file=$guest/root.img,format=raw,if=virtio,snapshot=on" \
     -virtfs "local,path=$job,mount_tag=job,security_model=none" < /dev/null &

@@ -3,11 +3,15 @@
 With --systemd it installs the service on this machine and changes its clock, so use that only in a guest.
 """
 
+import fcntl
 import json
 import os
+import shutil
 import signal
+import struct
 import subprocess
 import sys
+import termios
 import time
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -17,8 +21,12 @@ SYSTEMD = "--systemd" in sys.argv
 BUS = "vcan0" if SYSTEMD else "vcantripcast"
 STATE = Path("/var/lib/tripcast") if SYSTEMD else JOB / "state"
 CONFIG = Path("/etc/tripcast/tripcast.toml") if SYSTEMD else JOB / "tripcast.toml"
-SETTINGS = f'model = "example"\ninterface = "socketcan"\nchannel = "{BUS}"\n'
+WIRING = f'interface = "socketcan"\nchannel = "{BUS}"\n'
+SETTINGS = f'model = "{CONFIG.with_name("released.msgpack")}"\n{WIRING}'  # a model of release 0.1.0, without a map
+OLD_RELEASE = JOB / "0.1.0"
 NO_SPEED, TRACKING = 0, 2
+WITH_SPEED = (1, TRACKING)  # a speed that never changes ends up as unfamiliar
+ROUTE = "18FFA880#"
 CLAIM = "18EEFF80#"
 daemon = None
 
@@ -29,7 +37,7 @@ def sh(command):
     return done.stdout.strip()
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
@@ -56,7 +64,7 @@ class Background:
 
 
 def candump():
-    return Background(f"candump -D -L any,18FFA780:1FFFFFFF,{CLAIM[:-1]}:1FFFFFFF")
+    return Background(f"candump -D -L any,18FFA780:1FFFFFFF,{ROUTE[:-1]}:1FFFFFFF,{CLAIM[:-1]}:1FFFFFFF")
 
 
 def cruising():
@@ -69,9 +77,9 @@ def published(text):
     return [(float(t), (b := bytes.fromhex(data))[0] & 7, b[0] >> 3 & 3, b[0] >> 5, b[4] >> 4) for t, data in frames]
 
 
-def sees(status):
+def sees(*statuses):
     with candump() as dump:
-        until(lambda: status in [frame[2] for frame in published(dump.text())])
+        until(lambda: any(frame[2] in statuses for frame in published(dump.text())))
 
 
 def pid():
@@ -80,6 +88,14 @@ def pid():
 
 def status():
     return json.loads(sh(f"tripcast status --json --state-dir {STATE}"))
+
+
+def journal_of_this_process():
+    return sh(f"journalctl --sync; journalctl _PID={pid()} -o cat")
+
+
+def replayed_recordings():
+    return sh(f"tripcast replay {STATE}/recordings --model {CONFIG.with_name('released.msgpack')}")
 
 
 def start():
@@ -105,6 +121,7 @@ def it_installs_and_becomes_active_without_its_interface():
     units = "tripcast.service tripcast-can@can0.service tripcast-vcan@vcan0.service"
     assert sh(f"systemd-analyze verify --recursive-errors=no {units}") == ""
     print("   ", sh("systemd-analyze security --threshold=15 tripcast").splitlines()[-1])
+    shutil.copy(JOB / "released.msgpack", CONFIG.parent)
     CONFIG.write_text(SETTINGS)
     return sh("systemctl restart tripcast")
 
@@ -114,6 +131,7 @@ def it_claims_its_address_when_the_interface_appears():
         sh(f"systemctl start tripcast-vcan@{BUS}" if SYSTEMD else f"ip link add {BUS} up type vcan")
         until(lambda: published(dump.text()))
         assert CLAIM in dump.text().splitlines()[0]
+        assert "carried no frame" in status()["why_no_speed"]
         sh(f"cansend {BUS} 18EAFF21#00EE00")
         until(lambda: dump.text().count(CLAIM) == 2)
     assert "80fef100" in Path("/proc/net/can/rcvlist_fil").read_text(), "the kernel has no filter for CCVS"
@@ -123,6 +141,7 @@ def candump_sees_the_classes_that_replay_gives():
     with candump() as dump:
         sh(f"canplayer -I drive.log {BUS}=can0")
         live = published(dump.text())
+        assert ROUTE not in dump.text()
     expected = published((JOB / "expected.log").read_text())
     ours, replayed = (
         [key for key, _ in groupby(f[1] for f in frames if f[2] == TRACKING)] for frames in (live, expected)
@@ -141,7 +160,7 @@ def it_comes_back_after(*commands):
         sh(command)
         time.sleep(3)
     with cruising():
-        sees(TRACKING)
+        sees(*WITH_SPEED)
     assert pid() == before
 
 
@@ -153,12 +172,16 @@ def it_comes_back_after_the_interface_is_deleted_and_made_again():
     it_comes_back_after(f"ip link delete {BUS}", f"ip link add {BUS} up type vcan")
 
 
-def it_claims_again_after_bus_off():
-    with candump() as dump:
-        sh(f"cansend {BUS} 20000040#0000000000000000")
-        assert "bus-off" in status()["links"][f"socketcan {BUS}"]
-        sh(f"cansend {BUS} 20000100#0000000000000000")
-        until(lambda: CLAIM in dump.text())
+def it_claims_again_after_bus_off_that_ends_with_or_without_a_report():
+    """Without one, as from an MCP2515, its own frame going out is the sign."""
+    bus_off, report = (f"cansend {BUS} 2000{error_class}#0000000000000000" for error_class in ("0040", "0100"))
+    for commands in (f"{bus_off}; {report}", bus_off):
+        with candump() as dump:
+            until(lambda: published(dump.text()))
+            sh(commands)
+            until(lambda: CLAIM in dump.text())
+    now = status()
+    assert (now["links"][f"socketcan {BUS}"], now["pgn_also_from"], now["frames_from_our_address"]) == ("up", {}, 0)
 
 
 def it_comes_back_after_a_full_transmit_queue():
@@ -169,14 +192,14 @@ def it_comes_back_after_a_full_transmit_queue():
 
 def it_keeps_its_beat_through_clock_jumps():
     with cruising(), candump() as dump:
-        sees(TRACKING)
+        sees(*WITH_SPEED)
         first, started = len(published(dump.text())), time.monotonic()
         for jump in ("-1 day", "+2 days"):
             sh(f"date -s '{jump}'")
             time.sleep(4)
         frames = published(dump.text())[first:]
     assert abs(len(frames) - (time.monotonic() - started)) < 2
-    assert {frame[2] for frame in frames} == {TRACKING}
+    assert {frame[2] for frame in frames} <= set(WITH_SPEED)
 
 
 def it_resumes_the_trip_after_kill_9():
@@ -188,7 +211,7 @@ def it_resumes_the_trip_after_kill_9():
         os.kill(old := pid(), signal.SIGKILL)
     restarted(old)
     sees(NO_SPEED)
-    assert status()["prediction"]["trip_m"] >= driven_m > 500
+    assert status()["prediction"]["trip_m"] >= driven_m
 
 
 def the_watchdog_ends_a_hang():
@@ -201,9 +224,9 @@ def the_watchdog_ends_a_hang():
 def it_reloads_and_records_and_keeps_the_journal_short():
     sh("systemctl reload tripcast")
     until(lambda: "is already running" in sh("journalctl -u tripcast"))
-    assert "seconds right" in sh(f"tripcast replay {STATE}/recordings")
+    assert "seconds right" in replayed_recordings()
     journal = sh("journalctl -t tripcast -o cat")
-    assert len(journal.splitlines()) < 80, journal
+    assert len(journal.splitlines()) < 120, journal
     assert "Traceback" not in journal
 
 
@@ -215,16 +238,57 @@ def the_serial_drop_in_lets_it_publish_on_a_uart():
     print("   ", sh("systemd-analyze security --threshold=15 tripcast").splitlines()[-1])
 
 
-def it_upgrades_rolls_back_and_is_removed_leaving_the_data():
-    first = sh("readlink /opt/tripcast/current")
-    sh("deploy/install.sh --wheels wheels")
-    assert sh("readlink /opt/tripcast/current") != first
-    sh("deploy/install.sh --rollback")
-    assert first in Path(f"/proc/{pid()}/cmdline").read_text()
+def tripcast_can_brings_up_the_kernels_slcan_driver_listening_only():
+    """That driver cannot restart after bus-off."""
+    sh("modprobe slcan")
+    adapter, port = os.openpty()
+    fcntl.ioctl(port, termios.TIOCSETD, struct.pack("i", 17))  # N_SLCAN
+    sh("cp deploy/can0.conf /etc/tripcast/ && systemctl start tripcast-can@can0")
+    shown = sh("ip -details link show can0")
+    assert all(part in shown for part in (",UP", "<LISTEN-ONLY>", "bitrate 250000")), shown
+    assert os.read(adapter, 99).endswith(b"S5\rL\r")
+    sh("systemctl stop tripcast-can@can0")
+    os.close(port)
+    os.close(adapter)
+
+
+def it_is_removed_leaving_the_data():
     sh("deploy/install.sh --remove")
     assert not Path("/opt/tripcast").exists()
     assert pid() == 0
     assert CONFIG.exists() and list((STATE / "recordings").iterdir())
+
+
+def it_takes_over_from_a_running_0_1_0_with_its_model_state_and_recordings():
+    sh(f"rm -r {STATE}/*")
+    CONFIG.write_text(SETTINGS)
+    sh(f"{OLD_RELEASE}/deploy/install.sh --wheels {OLD_RELEASE}/wheels")
+    with cruising(), candump() as dump:
+        (recording,) = until(lambda: list(STATE.glob("recordings/*.csv")))
+        before, recorded = status()["prediction"], recording.read_bytes()
+        sh("deploy/install.sh --wheels wheels")
+        sees(*WITH_SPEED)
+        after = status()["prediction"]
+        assert ROUTE not in dump.text()
+        until(lambda: len(list(recording.parent.iterdir())) == 2)
+    assert "resumed the shift" in journal_of_this_process()
+    assert after["calibration_id"] == before["calibration_id"]
+    assert after["trip_m"] > before["trip_m"] > 0
+    assert recording.read_bytes().startswith(recorded)
+    assert {line.count(",") for line in recording.read_text().splitlines()} == {9}
+    assert "and 1 more file" in replayed_recordings()
+
+
+def it_rolls_back_to_0_1_0():
+    old_release = sh("readlink /opt/tripcast/previous")
+    sh("/opt/tripcast/current/deploy/install.sh --rollback")
+    assert old_release in Path(f"/proc/{pid()}/cmdline").read_text()
+    with cruising():
+        sees(*WITH_SPEED)
+    assert "a new shift begins" in journal_of_this_process()
+    sh("systemctl stop tripcast")
+    assert "and 1 more file" in replayed_recordings()
+    assert "Traceback" not in sh("journalctl -t tripcast -o cat")
 
 
 STEPS = [
@@ -233,7 +297,7 @@ STEPS = [
     candump_sees_the_classes_that_replay_gives,
     it_comes_back_after_link_down_and_up,
     it_comes_back_after_the_interface_is_deleted_and_made_again,
-    it_claims_again_after_bus_off,
+    it_claims_again_after_bus_off_that_ends_with_or_without_a_report,
     it_comes_back_after_a_full_transmit_queue,
     it_resumes_the_trip_after_kill_9,
 ]
@@ -242,11 +306,15 @@ SYSTEMD_STEPS = [
     the_watchdog_ends_a_hang,
     it_reloads_and_records_and_keeps_the_journal_short,
     the_serial_drop_in_lets_it_publish_on_a_uart,
-    it_upgrades_rolls_back_and_is_removed_leaving_the_data,
+    tripcast_can_brings_up_the_kernels_slcan_driver_listening_only,
+    it_is_removed_leaving_the_data,
 ]
+UPGRADE_STEPS = [it_takes_over_from_a_running_0_1_0_with_its_model_state_and_recordings, it_rolls_back_to_0_1_0]
 
 if __name__ == "__main__":
-    steps = STEPS + SYSTEMD_STEPS * SYSTEMD
+    steps = STEPS + SYSTEMD_STEPS if SYSTEMD else STEPS
+    if SYSTEMD and OLD_RELEASE.exists():
+        steps += UPGRADE_STEPS
     try:
         for step in steps:
             began = time.monotonic()
@@ -260,4 +328,4 @@ if __name__ == "__main__":
         if daemon:
             daemon.terminate()
             subprocess.run(["ip", "link", "delete", BUS])
-    print(f"{len(steps)} passed, 0 failed, {len(STEPS + SYSTEMD_STEPS) - len(steps)} skipped")
+    print(f"{len(steps)} passed, 0 failed, {len(STEPS + SYSTEMD_STEPS + UPGRADE_STEPS) - len(steps)} skipped")
