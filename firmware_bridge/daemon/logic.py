@@ -47,6 +47,7 @@ class Logic:
         self._sampler: Sampler | None = None
         self._readings: list[tuple[float, float, int]] = []  # since the last tick
         self._sender = NO_SENDER
+        self.stuck: frozenset[int] = frozenset()
 
     def step(self, from_input: list[Frame], from_output: list[Frame], now_s: float) -> list[Frame]:
         """Takes what each side has heard, stamped on the clock of `now_s`. A new whole second makes a tick."""
@@ -66,7 +67,7 @@ class Logic:
         if reading := self.decoder.decode(frame.arbitration_id, frame.is_extended_id, frame.data):
             speed_kmh, sender = reading
             self.counters.speed_frames += 1
-            if not abs(speed_kmh) <= self._thresholds.max_speed_kmh:
+            if not self._thresholds.allows(speed_kmh):
                 self.counters.invalid_speeds += 1
             if now_s - frame.timestamp > STALE_S:
                 self.counters.stale_frames += 1
@@ -85,7 +86,15 @@ class Logic:
                 self._thresholds = sampler.thresholds = _live_thresholds(self.tracker)
             self.last_tick = Tick(samples, estimates, model.calibration_id)
             self.publisher.offer(estimates, model.calibration_id)
+        self._note_stuck(sampler.stuck)
         self._note_sender(int(samples.sender[-1]))
+
+    def _note_stuck(self, stuck: frozenset[int]) -> None:
+        for sender in stuck - self.stuck:
+            log.warning("%s is stuck at 0 while another sender moves, and is ignored", self.decoder.describe(sender))
+        for sender in self.stuck - stuck:
+            log.info("%s moves again", self.decoder.describe(sender))
+        self.stuck = stuck
 
     def _note_sender(self, sender: int) -> None:
         if sender == NO_SENDER:

@@ -30,6 +30,7 @@ def status(plan: Plan, disk_faults: dict[str, str], uptime_s: float) -> dict[str
         "address": rivals.address,
         "frames_from_our_address": rivals.frames_from_address,
         "speed_source": logic.source,
+        "stuck_senders": [logic.decoder.describe(sender) for sender in sorted(logic.stuck)],
         "why_no_speed": no_speed_causes and f"{plan.input.wiring} {no_speed_causes}",
         "speed_kmh": round(float(tick.samples.speed_kmh[-1]), 2) if tick and logic.source else None,
         "prediction": _prediction(logic.tracker, tick.estimates) if logic.tracker and tick and tick.estimates else None,

@@ -47,6 +47,8 @@ def _lines(daemon: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "speed", f"{daemon['speed_kmh']:.1f} km/h from {daemon['speed_source']}"
     else:
         yield "speed", f"none: {daemon['why_no_speed']}" if daemon["why_no_speed"] else "none"
+    for sender in daemon["stuck_senders"]:
+        yield "ignored", f"{sender}, which is stuck at 0"
     yield "output", daemon["output"]
     for identifier, frames in daemon["pgn_also_from"].items():
         yield "conflict", f"another node sends our PGN, as {identifier} ({frames:,} frames)"

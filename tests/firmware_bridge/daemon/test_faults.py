@@ -118,6 +118,19 @@ def test_link_that_is_up_but_gives_no_speed_says_why_once(bench, caplog, identif
     assert daemon.status["why_no_speed"] is None
 
 
+def test_sender_stuck_at_0_gives_way_and_is_named_once(bench, caplog):
+    daemon = bench()
+    for speed_kmh in range(20, 40):
+        daemon.say(0x18FEF10B, ccvs_data(speed_kmh))
+        daemon.drive([0])
+    stuck = "CCVS (PGN 65265) from address 0x00"
+    assert (daemon.status["speed_kmh"], daemon.status["stuck_senders"]) == (39, [stuck])
+    (line,) = caplog.messages
+    assert line.startswith(f"{stuck} is stuck at 0")
+    daemon.drive([40])
+    assert daemon.status["stuck_senders"] == []
+
+
 def test_wall_clock_jumps_change_neither_the_beat_nor_the_recording(bench, monkeypatch, tmp_path):
     daemon = bench(state_dir=tmp_path)
     for wall_s in (1.7e9, 0, 2e9):
