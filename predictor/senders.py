@@ -40,8 +40,10 @@ class SenderChoice:
 
     def choose(self, speeds_kmh: dict[int, float]) -> int | None:
         """Takes the next second's speed of each sender that has one."""
-        self._find_frozen(speeds_kmh)
-        self._find_stuck(speeds_kmh)
+        agree = not speeds_kmh or max(speeds_kmh.values()) - min(speeds_kmh.values()) <= _AGREEING_KMH
+        if not agree or self._frozen or self._contradicted_s or self.stuck:
+            self._find_frozen(speeds_kmh)
+            self._find_stuck(speeds_kmh)
         able = speeds_kmh.keys() - self.stuck
         best = min(able, default=None)
         if self._current not in able or _outranks(best, self._current):

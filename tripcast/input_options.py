@@ -5,7 +5,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from firmware_bridge.speed.source import InputOptions, PowerOptions
-from tripcast.output_checks import check_outputs as check_outputs
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:

@@ -30,6 +30,7 @@ class J1939Speed:
     def __init__(self, source: str | None = None) -> None:
         groups, self._address = _pinned(source) if source else (GROUPS, None)
         self._groups = {group.pgn: (GROUPS.index(group), group.offset) for group in groups}
+        self._known: dict[int, tuple[int, int]] = {}  # the speed's offset and the sender, by identifier
 
     @property
     def filters(self) -> Filters:
@@ -38,15 +39,21 @@ class J1939Speed:
         return [(identifier, pgn_mask(identifier) | address_mask, True) for identifier in identifiers]
 
     def decode(self, identifier: int, extended: bool, data: bytes | bytearray) -> tuple[float, int] | None:
-        group, address = self._groups.get(pgn_of(identifier)), source_of(identifier)
-        if group is None or not extended or self._address not in (None, address):
+        if not extended or not (known := self._known.get(identifier) or self._look_up(identifier)):
             return None
-        rank, offset = group
-        sender = Sender(rank, address).pack()
+        offset, sender = known
         if len(data) < self.frame_bytes:
             return math.nan, sender
         raw = data[offset] | data[offset + 1] << 8
         return (raw / STEPS_PER_KMH if raw <= MAX_VALID_RAW else math.nan), sender
+
+    def _look_up(self, identifier: int) -> tuple[int, int] | None:
+        group, address = self._groups.get(pgn_of(identifier)), source_of(identifier)
+        if group is None or self._address not in (None, address):
+            return None
+        rank, offset = group
+        self._known[identifier] = offset, Sender(rank, address).pack()
+        return self._known[identifier]
 
     def describe(self, sender: int) -> str:
         rank, address, _ = Sender.unpack(sender)

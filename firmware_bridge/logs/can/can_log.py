@@ -115,16 +115,15 @@ class _Signal:
 
     def newest(self, batch: Batch, rows: Ints, time_s: Floats) -> list[tuple[int, float, int]]:
         """(row, value, sender) for each second, among frames of one kind in order of time."""
-        found = []
+        found, contents = [], batch.content[rows].tolist()
         decoded: dict[float, tuple[float, int] | None] = {}  # "not available" comes again and again
         for previous_end, end in pairwise([-1, *ends_of_seconds(time_s).tolist()]):
             for place in range(end, previous_end, -1):
-                row = rows.item(place)
-                content = batch.content.item(row)
-                if content not in decoded and (frame := batch.frame(row)):
+                content = contents[place]
+                if content not in decoded and (frame := batch.frame(rows.item(place))):
                     decoded[content] = self._decode(frame)
                 if reading := decoded.get(content):
-                    found.append((row, *reading))
+                    found.append((rows.item(place), *reading))
                     break
         return found
 

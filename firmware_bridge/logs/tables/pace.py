@@ -16,7 +16,7 @@ from firmware_bridge.logs.findings import Unusable
 from firmware_bridge.logs.tables.times import middle
 from predictor.arrays import Bools, Floats, Ints
 
-FARTHEST_ROWS_S = 5
+FARTHEST_ROWS_S = 3  # further apart, the class is that of a 1 Hz log in under two thirds of the seconds
 _SLOW_S = 0.75  # with rows closer than this, each second has one of its own
 _SLACK = 1.1  # for a logger whose clock runs a little slow
 _BRIDGED_STEPS = 2.5  # one missing row is bridged; more are a hole
