@@ -74,16 +74,11 @@ def logs():
         for rival, (theirs, _) in zip(rivals, others, strict=True):
             size = f"{log.stat().st_size / 1e6:,.0f}"
             row(name, size, f"{seconds:.2f}", f"{peak:.0f}", rival, f"{theirs:.2f}", f"{theirs / seconds:.1f}x")
-    seconds, peak = timed(f"{TRIPCAST} replay {(log := inputs.huge_log())}", 2)
-    row(
-        "twelve such candump logs in one",
-        f"{log.stat().st_size / 1e6:,.0f}",
-        f"{seconds:.2f}",
-        f"{peak:.0f}",
-        "",
-        "",
-        "",
-    )
+    # python-can reads no frame of a log with symbolic names.
+    alone = {"ASC with symbolic names": inputs.symbolic_asc(), "twelve candump logs in one": inputs.huge_log()}
+    for name, log in alone.items():
+        seconds, peak = timed(f"{TRIPCAST} replay {log}", 2)
+        row(name, f"{log.stat().st_size / 1e6:,.0f}", f"{seconds:.2f}", f"{peak:.0f}", "", "", "")
 
 
 def commands():
@@ -108,6 +103,7 @@ def commands():
     show("`replay`", "one shift", f"{TRIPCAST} replay {shift}")
     show("`replay`", "525 h in one table", f"{TRIPCAST} replay {table}", rows)
     show("`replay`", "the same with ISO dates", f"{TRIPCAST} replay {inputs.long_table(dates=True)}", rows)
+    show("`replay`", "the same with date and time apart", f"{TRIPCAST} replay {inputs.table_with_date_apart()}", rows)
     show("`replay`", "the same in 125 gzipped files", f"{TRIPCAST} replay {inputs.TEST}", rows)
     show("`replay --csv`", "525 h in one table", f"{TRIPCAST} replay {table} --csv -", rows)
     show("`replay --frames`", "525 h in one table", f"{TRIPCAST} replay {table} --frames -", rows)

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import shutil
 
 import can
@@ -77,6 +78,23 @@ def can_log(suffix, seconds=7200, car=False):
     return made(f"{'car' if car else 'bus'}-{seconds}s.{suffix}", write)
 
 
+def symbolic_asc(seconds=7200):
+    """As CANoe writes it with a database loaded: a name in place of each identifier, and the number at the end."""
+
+    def write(path):
+        names = {0xFEF1: "CCVS1", 0xFE6C: "TCO1", 0xFEBF: "EBC2"}
+        with path.open("w") as file:
+            file.write("date Tue Nov 14 10:13:20.000 pm 2023\nbase hex  timestamps absolute\ninternal events logged\n")
+            for f in frames(seconds):
+                pgn = f.arbitration_id >> 8 & 0xFFFF
+                file.write(
+                    f"{f.timestamp - 1_700_000_000:11.6f} 1  {names.get(pgn, f'Group_{pgn}'):15} Rx   d 8 "
+                    f"{f.data.hex(' ').upper()}  Length = 548000 BitCount = 141 ID = {f.arbitration_id}x\n"
+                )
+
+    return made(f"symbolic-{seconds}s.asc", write)
+
+
 def huge_log():
     """Twelve copies of the two-hour log on later days: 3 GB."""
 
@@ -100,6 +118,16 @@ def long_table(dates=False):
         path.write_text("time,speed_mps\n" + "".join(f"{t},{v}\n" for t, v in zip(times.tolist(), speeds, strict=True)))
 
     return made(f"long{'-dated' * dates}.csv", write)
+
+
+def table_with_date_apart():
+    """The same rows, with the speed between the date and the time of day."""
+
+    def write(path):
+        rows = (re.split("[T,]", line) for line in long_table(dates=True).read_text().split()[1:])
+        path.write_text("date,speed_mps,time\n" + "".join(f"{date},{speed},{time}\n" for date, time, speed in rows))
+
+    return made("long-date-apart.csv", write)
 
 
 def ten_times_train():

@@ -116,6 +116,7 @@ def _skips_to_the_hundred(numbers: Floats) -> bool:
     if len(numbers) < 3 or not _is_time_of_day(numbers):
         return False
     hours, minutes, seconds = _clock_parts(numbers)
-    steps_s = np.abs(np.diff(3600 * hours + 60 * minutes + seconds))
+    steps_s = np.diff(3600 * hours + 60 * minutes + seconds) % shapes.DAY_S
+    steps_s = np.minimum(steps_s, shapes.DAY_S - steps_s)  # the newest row may come first
     new_minute = np.diff(minutes) != 0
     return bool(new_minute.any()) and middle(steps_s[new_minute]) <= 2 * max(1, middle(steps_s))

@@ -1,8 +1,12 @@
+import errno
+import math
+from pathlib import Path
+
 import pytest
 
 from predictor.errors import InputError
 from tests.firmware_bridge.logs.reading import read, rows
-from tests.support import write_candump, write_table
+from tests.support import refusal, tripcast, write_candump, write_table
 
 
 def spans(folder):
@@ -71,3 +75,44 @@ def test_channels_that_disagree_must_be_chosen_between(tmp_path):
     with pytest.raises(InputError, match="differs between channels can0 and can1"):
         read(log)
     assert {speed for _, speed in rows(read(log, log_channel="can1")[0][0])} == {90}
+
+
+def test_linked_folder_is_read_once_even_if_it_links_back(tmp_path):
+    for name, first_s in (("logs", 100), ("elsewhere", 200)):
+        (tmp_path / name).mkdir()
+        write_table(tmp_path / name / "a", [30] * 10, first_s)
+    (tmp_path / "logs/more").symlink_to("../elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to("../logs")
+    assert spans(tmp_path / "logs") == [(100, 109), (200, 209)]
+
+
+def test_broken_link_is_refused_by_name(tmp_path):
+    write_table(tmp_path / "a", [30] * 10)
+    (tmp_path / "depot").symlink_to("unmounted")
+    with pytest.raises(InputError, match="depot: this link to unmounted leads nowhere"):
+        read(tmp_path)
+
+
+def test_subfolder_that_cannot_be_read_is_refused_by_name(tmp_path, monkeypatch):
+    def listed_as_by_a_user(folder, iterdir=Path.iterdir):  # root may read anything
+        if folder.name == "private":
+            raise PermissionError(errno.EACCES, "Permission denied", str(folder))
+        return iterdir(folder)
+
+    write_table(tmp_path / "a", [30] * 10)
+    (tmp_path / "private").mkdir()
+    monkeypatch.setattr(Path, "iterdir", listed_as_by_a_user)
+    assert "private: Permission denied" in refusal("replay", tmp_path)
+
+
+def test_standard_input_counts_beside_other_logs(tmp_path, synthetic_logs):
+    one, other = sorted(synthetic_logs.iterdir())[:2]
+    scored = tripcast("evaluate", "-", other, "--model", "example", input=one.read_text()).stdout
+    assert "in 2 shifts" in scored
+
+
+def test_folder_without_speed_says_why_of_a_log_and_not_of_a_stray_file(tmp_path):
+    (tmp_path / "a").write_text("depot run")
+    write_candump(tmp_path / "b", [math.nan] * 10)
+    with pytest.raises(InputError, match="b: no valid speed"):
+        read(tmp_path)

@@ -6,6 +6,7 @@ import math
 import os
 import random
 import shutil
+import struct
 import subprocess
 import time
 import zlib
@@ -15,7 +16,7 @@ from pathlib import Path
 import can
 import pytest
 
-from firmware_bridge.logs import stream
+from firmware_bridge.logs import clock, stream
 from firmware_bridge.logs.can import blf
 from firmware_bridge.speed.j1939_speed import J1939Speed, ccvs_data
 from predictor.errors import InputError
@@ -33,6 +34,7 @@ def small_blocks_and_utc(monkeypatch):
     monkeypatch.setattr(stream, "CHUNK_BYTES", 9000)
     monkeypatch.setattr(stream, "LONGEST_LINE", 4000)
     monkeypatch.setattr(blf, "CHUNK_BYTES", 9000)
+    monkeypatch.setattr(clock, "_FEWEST_AT_ONCE", 150)
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()
 
@@ -136,6 +138,7 @@ def line_forms(frame, delta_s):
         ";$FILEVERSION=2.0\n;$STARTTIME=45244.9259259259\n;$COLUMNS=N,O,T,I,d,l,D": f" 1 {offset_s * 1000:.3f} DT {padded} Rx {size} {data}",
         "Time Stamp,ID,Extended,Dir,Bus,LEN,D1,D2,D3,D4,D5,D6,D7,D8": f"{round(frame.timestamp * 1e6)},{identifier:08X},{str(bool(x)).lower()},Rx,0,{size},{data.replace(' ', ',')}{',' * (size > 0)}",
         '# Time: 20231114T221320\n# Time format: 3\n# Time separator: ":"\n# Time separator ms: "."\nTimestamp;Type;ID;Length;Data': f"{time.strftime('%H:%M:%S', stamp)}.{ms:03};{len(x)};{identifier:x};{size};{frame.data.hex()}",
+        "***BUSMASTER***\n***START DATE AND TIME 14:11:2023 22:13:20:0***\n***DEC***\n***SYSTEM MODE***": f"{time.strftime('%H:%M:%S', stamp)}:{ms:03}0 Rx 1 {identifier} {x or 's'} {size} {' '.join(f'{b:03}' for b in frame.data)} ",
         "": f" ({time.strftime('%Y-%m-%d %H:%M:%S', stamp)}.{ms:03}000) \x1b[34mcan0\x1b[0m  RX - -  {padded[-8 if x else -3 :]}  [{size}]  {data}",
     }  # fmt: skip
 
@@ -296,3 +299,42 @@ def test_mf4_without_the_extra_says_how_to_install_it(tmp_path):
     (tmp_path / "asammdf.py").write_text("raise ModuleNotFoundError")
     done = tripcast("replay", "a", cwd=tmp_path, env=os.environ, status=2)
     assert "pip install '.[mf4]'" in done.stderr
+
+
+@pytest.mark.parametrize("suffix", ["log", "blf"])
+def test_sender_stuck_at_zero_gives_way_in_any_block(tmp_path, suffix):
+    frames = []
+    for tenth in range(1201):
+        speed_kmh, time_s = 30 + tenth // 10 % 7, START_S + tenth / 10
+        frames.append(can.Message(time_s, 0x18FEF100, data=ccvs_data(speed_kmh if tenth < 800 else 0)))
+        frames.append(can.Message(time_s, 0x0CFE6CEE, data=bytes([0] * 7 + [speed_kmh])))
+    expected = [0 if 80 <= t < 84 else 30 + t % 7 for t in range(121)]
+    assert read(written(tmp_path / f"a.{suffix}", frames))[0][0].speed_kmh.tolist() == expected
+
+
+@pytest.mark.parametrize("form", ["log", "blf", "decimal"])
+def test_message_to_another_destination_is_found_in_any_block(tmp_path, form):
+    frames = [
+        can.Message(START_S + n / 100, 0x0CF00400 if n % 100 != 50 else 0x14EF2127, data=ccvs_data(n // 100))
+        for n in range(2000)
+    ]
+    if form == "decimal":
+        header = next(iter(line_forms(frames[0], 0)))
+        (log := tmp_path / "a").write_text("\n".join([header, *(line_forms(f, 0)[header] for f in frames), ""]))
+    else:
+        log = written(tmp_path / f"a.{form}", frames)
+    (samples,), _ = read(log, dbc=Path(__file__).with_name("reported") / "pdu1-placeholder.dbc", signal="Speed")
+    assert speeds_in_order(samples) == list(range(19))
+
+
+def test_blf_fd_object_that_states_more_than_it_holds_does_not_read_the_next(tmp_path):
+    def fd_64(second, room):
+        body = struct.pack("<BBBBLLLLLLLHBBL", 1, 15, 64, 0, 0x123, 0, 0x1000, 0, 0, 0, 0, 0, 0, 0, 0) + b"\x14" * room
+        return struct.pack("<4sHHLLLHHQ", b"LOBJ", 32, 1, 32 + len(body), 101, 2, 0, 0, second * 10**9) + body
+
+    objects = b"".join(fd_64(second, 48 if second % 2 else 64) for second in range(5))
+    container = struct.pack("<4sHHLLH6xL4x", b"LOBJ", 16, 1, 32 + len(objects), 10, 0, len(objects)) + objects
+    (tmp_path / "a").write_bytes(b"LOGG\x90".ljust(144, b"\0") + container)
+    (tmp_path / "a.dbc").write_text('BO_ 291 Motion: 64 X\n SG_ Speed : 384|8@1+ (1,0) [0|250] "km/h" X\n')
+    (samples,), _ = read(tmp_path / "a", dbc=tmp_path / "a.dbc", signal="Speed")
+    assert samples.speed_kmh.tolist() == [20] * 5

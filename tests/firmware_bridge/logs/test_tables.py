@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from firmware_bridge.logs import stream
 from predictor.errors import InputError
 from tests.firmware_bridge.logs.reading import read, rows, speeds_in_order
 from tests.support import public, tripcast
@@ -114,6 +115,12 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
         ("time,speed_kmh\n" + "1,2,5\n" * 9, {}, "most rows cannot be read"),
         ("time,speed_kmh\n1,\n2,999\n", {}, "no valid speed"),
         ("time,speed_kmh\n0,1\n1000,1\n2000,1\n3000,1\n", {}, "time_ms"),
+        ("t,v\ns,rpm\n1,2\n", {"speed_unit": "km/h"}, "is in rpm"),
+        ("t,speed [0.1 km/h]\n1,2\n", {}, "is in 0.1 km/h"),
+        ("t,Speed (ft/s)\n1,2\n", {"speed_unit": "m/s"}, "is in ft/s"),
+        ("s [m],speed_kmh\n1,2\n", {}, "no time column"),
+        ("t,Speed (GPS)(mph),Speed (OBD)(mph)\n1,2,3\n", {"speed_column": "Speed"}, "which of"),
+        ("t,speed_kmh\n1,2\nt,rpm\n2,90\n", {}, "its header changes"),
         ("time,speed_kmh\n", {}, "no rows"),
         ("PK\x03\x04", {}, "export it as CSV"),
     ],
@@ -147,3 +154,79 @@ def test_durgapur_trains_with_only_the_unit_and_its_spikes_make_no_class(tmp_pat
     assert "2019-06-28 to 2019-09-23" in shown
     assert "spikes" in shown
     assert all(int(line.split()[1]) >= 5 for line in shown.splitlines() if "stops per km" in line)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(stream, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(stream, "LONGEST_LINE", 900)
+
+
+def days_of(tmp_path, dates, row="{} 08:{:02}:{:02},30\n", header="time,speed_kmh\n"):
+    """Each date has three minutes of rows. Gives the days that they are read as, counted from the first."""
+    text = "".join(row.format(date, *divmod(second, 60)) for date in dates for second in range(180))
+    samples, skipped = table(tmp_path, header + text)
+    assert skipped == []
+    return sorted({(second - samples[0][0]) // 86400 for second, _ in samples})
+
+
+@pytest.mark.parametrize(
+    ("dates", "days"),
+    [
+        (["01/01/2024", "01/02/2024", "01/03/2024"], [0, 1, 2]),
+        (["01/01/2024", "02/01/2024", "03/01/2024"], [0, 1, 2]),
+        (["01/01/2024", "01/02/2024", "13/02/2024"], [0, 31, 43]),
+        (["03/04/2024", "03/20/2024"], [0, 16]),
+    ],
+)
+def test_order_of_day_and_month_is_settled_by_the_whole_file(tmp_path, small_blocks, dates, days):
+    assert days_of(tmp_path, dates) == days
+    assert days_of(tmp_path, dates, "{},30,08:{:02}:{:02}\n", "date,speed_kmh,time\n") == days
+
+
+def test_order_that_the_whole_file_leaves_open_is_asked_for(tmp_path, small_blocks):
+    with pytest.raises(InputError, match="--date-order"):
+        days_of(tmp_path, ["01/01/2024", "01/05/2024"])
+
+
+@pytest.mark.parametrize("rows_each", [1, 7, 100])
+def test_each_header_holds_for_the_rows_below_it(tmp_path, small_blocks, rows_each):
+    parts = [("time_s,speed_kmh,load\n", "{},36,70\n"), ("load,Speed (m/s),t\n", "70,10,{}\n")] * 8
+    text = "".join(
+        header + "".join(row.format(number * rows_each + t) for t in range(rows_each))
+        for number, (header, row) in enumerate(parts)
+    )
+    assert table(tmp_path, text) == ([(t, 36) for t in range(16 * rows_each)], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "first_s"),
+    [
+        ("utc,speed_kmh\n235958.00,5\n235959.00,5\n000000.00,5\n000001.00,5\n", 86398),
+        ("date,time,speed_kmh\n" + "".join(f"2024-01-31,{t},5\n" for t in (115958, 115959, 120000, 120001)), NOON - 2),
+        ("time,speed_kmh\n1058,5\n1059,5\n1060,5\n1061,5\n", 1058),
+    ],
+)
+def test_digits_are_a_time_of_day_only_if_59_is_followed_by_00(tmp_path, text, first_s):
+    assert table(tmp_path, text) == ([(first_s + t, 5) for t in range(4)], [])
+
+
+def fleet(title, order):
+    speeds = {"A": 10, "B 2": 40}
+    lines = sorted(((t, bus) for t in range(200) for bus in speeds), key=order)
+    return f"time_s,{title},speed_kmh\n" + "".join(f"{t},{bus},{speeds[bus] + t % 5}\n" for t, bus in lines)
+
+
+@pytest.mark.parametrize("title", ["VehicleRef", "Bus No.", "id", "IMEI"])
+@pytest.mark.parametrize("order", [lambda row: row, lambda row: row[::-1], lambda row: -row[0]])
+def test_fleet_is_refused_by_its_column_and_split_by_it_on_request(tmp_path, small_blocks, title, order):
+    with pytest.raises(InputError, match=f"--vehicle-column '{title}'"):
+        table(tmp_path, fleet(title, order))
+    recordings, findings = read(tmp_path / "a", vehicle_column=title)
+    assert list(map(rows, recordings)) == [[(t, speed + t % 5) for t in range(200)] for speed in (10, 40)]
+    assert findings.skipped == []
+
+
+def test_one_vehicles_name_and_a_number_for_each_row_make_no_fleet(tmp_path):
+    text = "id,vehicle_id,bus_stop,time_s,speed_kmh\n" + "".join(f"{t},7,{t // 5},{t},30\n" for t in range(20))
+    assert table(tmp_path, text) == ([(t, 30) for t in range(20)], [])
