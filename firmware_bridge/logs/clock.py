@@ -7,7 +7,7 @@ import numpy as np
 
 from firmware_bridge.logs.entries import NO_ENTRIES, Entries
 from firmware_bridge.logs.findings import Tally, Unusable
-from firmware_bridge.logs.strays import JITTER_S, LONGEST_RUN, stands_apart, strays
+from firmware_bridge.logs.strays import JITTER_S, LONGEST_RUN, leading_strays, strays
 from predictor.arrays import Bools, Floats
 
 LATEST_S = 1e11
@@ -49,11 +49,11 @@ class Clock:
 
     def _sound(self, entries: Entries, at_start: bool, at_end: bool) -> Entries:
         entries = self._only(entries, ~strays(entries.time_s))
-        kept = np.ones(entries.size, np.bool_)
-        if at_start and stands_apart(np.diff(entries.time_s[:3]), self._period_s):
-            kept[0] = False
-        if at_end and stands_apart(np.diff(entries.time_s[-3:])[::-1], self._period_s):
-            kept[-1] = False
+        steps_s, kept = np.diff(entries.time_s), np.ones(entries.size, np.bool_)
+        if at_start:
+            kept[: leading_strays(steps_s, self._period_s)] = False
+        if at_end:
+            kept[entries.size - leading_strays(steps_s[::-1], self._period_s) :] = False
         return self._only(entries, kept)
 
     def _only(self, entries: Entries, kept: Bools) -> Entries:

@@ -7,6 +7,7 @@ from predictor.arrays import Bools, Floats
 JITTER_S = 1.0  # a stamp that is no further back than this is merely out of order
 LONGEST_RUN = 100  # entries; if the clock stays away for longer, it has stepped
 _LONELY_S = 600  # a first or last stamp this far from the rest is no part of the drive
+_LONGEST_AT_AN_END, _ANOTHER_ERA_S = 10, 30 * 86400  # nor are so few stamps that far from it
 _LEAST_LEAP_S = 1.5  # a CAN log has an entry about every second
 
 
@@ -26,14 +27,17 @@ def strays(time_s: Floats) -> Bools:
     return stray
 
 
-def stands_apart(steps_s: Floats, period_s: int) -> bool:
-    """Whether a log's first or last stamp is a stray, by the two steps nearest to it, the outer one first."""
-    if len(steps_s) < 2:
-        return False
+def leading_strays(steps_s: Floats, period_s: int) -> int:
+    """How many of a log's first stamps are strays, by the steps from there on. Reversed steps tell of its last."""
+    steps, steps_s = len(steps_s), steps_s[: _LONGEST_AT_AN_END + 1]
     if period_s:
         steps_s = (steps_s + JITTER_S) % period_s - JITTER_S
-    outer_is_usual, inner_is_usual = (steps_s >= -JITTER_S) & (steps_s <= _LONELY_S)
-    return bool(inner_is_usual and not outer_is_usual)
+    usual = (steps_s >= -JITTER_S) & (steps_s <= _LONELY_S)
+    is_last_stray = np.abs(steps_s) > _ANOTHER_ERA_S
+    is_last_stray[:1] = ~usual[:1]
+    (candidates,) = (is_last_stray[:-1] & usual[1:]).nonzero()
+    count = int(candidates[0]) + 1 if len(candidates) else 0
+    return count if count <= steps // 2 else 0
 
 
 def _away_for(time_s: Floats) -> int:

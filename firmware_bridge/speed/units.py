@@ -62,7 +62,7 @@ SPEED = Quantity(
         "m/s": Unit(3.6, rf"mps|m(?:et(?:er|re)s?)?{_PER_SECOND}"),
         "cm/s": Unit(0.036, rf"cm{_PER_SECOND}"),
         "mm/s": Unit(0.0036, rf"mm{_PER_SECOND}"),
-        "ft/s": Unit(1.09728, rf"ftps|(?:ft|feet){_PER_SECOND}"),
+        "ft/s": Unit(1.09728, rf"ft?ps|(?:ft|feet){_PER_SECOND}"),
         "knots": Unit(1.852, r"knots?|kts?|kn"),
     },
     usual_units="km/h, m/s or mph",

@@ -74,7 +74,7 @@ def logs():
         for rival, (theirs, _) in zip(rivals, others, strict=True):
             size = f"{log.stat().st_size / 1e6:,.0f}"
             row(name, size, f"{seconds:.2f}", f"{peak:.0f}", rival, f"{theirs:.2f}", f"{theirs / seconds:.1f}x")
-    # python-can reads no frame of a log with symbolic names.
+    # python-can cannot read a log with symbolic names.
     alone = {"ASC with symbolic names": inputs.symbolic_asc(), "twelve candump logs in one": inputs.huge_log()}
     for name, log in alone.items():
         seconds, peak = timed(f"{TRIPCAST} replay {log}", 2)

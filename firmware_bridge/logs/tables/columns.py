@@ -1,6 +1,7 @@
 """What a table's column titles mean."""
 
 import re
+from itertools import groupby
 
 from firmware_bridge.logs.findings import Unusable
 from firmware_bridge.speed.units import POWER, SPEED
@@ -14,10 +15,14 @@ _UNIT_WORDS = re.compile(r"\b(kmh|kph|mph|mps|km|m|h|s|hr)\b")
 _TIME = re.compile(r"time|zeit|temps|tiempo|epoch|^(t|ts|s)\b|\b(secs|seconds|utc)\b|^sec\b")
 _PLAINLY_TIME = re.compile(r"time|date|zeit|t\b")
 _DISTANCE = re.compile(r"\b(m|km|mi|metres|meters)$")
+_OF_A_WHOLE_TRIP = re.compile(r"(trip )?(start|end|departure|arrival|total|travel|idle|driving) ?time( \w+)?")
+_VEHICLE_WORDS = "veh|vehicle|bus|car|truck|taxi|fleet|fahrzeug|fzg|device|asset|tracker|unit|vin|vid|imei|plate"
+_ID_WORDS = "u?u?id|identifier|no|nr|num|number|nummer|name|ref|label|code|key|serial|licen[cs]e"
 _VEHICLE = re.compile(
-    r"(?:(?:veh|vehicle|bus|car|truck|taxi|fleet|fahrzeug|fzg|device|asset|tracker|unit(?= ?\w)|license|licence) ?)+"
-    r"(?:id|no|nr|num|number|nummer|name|ref|label|code|key|plate)?|vin|imei|plate|registration|kennzeichen"
+    rf"(({_ID_WORDS}) ?)*({_VEHICLE_WORDS}|registration|kennzeichen)( ?({_VEHICLE_WORDS}|{_ID_WORDS}))*"
+    r"|.* (veh|vehicle) ?(id|ref)"
 )
+_JOURNEY = re.compile(rf"(trip|track|trajectory|journey|driver|object) ?({_ID_WORDS})?")
 _SIGNAL = re.compile(r"\b(pid|spn|signal|name|parameter|channel|units?|key|metric|variable|tag|sensor|type)\b")
 _OTHER_POWER = re.compile(r"limit|target|\b(max|min|avg|mean|mode|state|status|factor)\b")
 _DATE = re.compile(r"\b(date|datum|day)\b")
@@ -82,12 +87,13 @@ def power_columns(header: list[str]) -> list[int]:
 
 
 def vehicle_columns(header: list[str], rows: list[list[str]]) -> list[int]:
-    """A bare "id" may just number the rows, so it counts only if its values repeat."""
-    return [
-        index
-        for index, title in enumerate(header)
-        if _VEHICLE.fullmatch(words(title)) or (words(title) == "id" and len({row[index] for row in rows}) < len(rows))
-    ]
+    return [i for i, title in enumerate(header) if _names_vehicles(words(title), [row[i] for row in rows])]
+
+
+def unit_in_rows(header: list[str], rows: list[list[str]]) -> str | None:
+    """The speed's unit, where that has a column of its own."""
+    columns = [index for index, title in enumerate(header) if re.fullmatch("(speed )?units?", words(title))]
+    return next((unit for row in rows for column in columns if (unit := SPEED.unit_in(row[column]))), None)
 
 
 def signal_columns(header: list[str], speed: int, rows: list[list[str]]) -> list[int]:
@@ -122,7 +128,16 @@ def named(header: list[str], name: str) -> list[int]:
     return []
 
 
+def _names_vehicles(title: str, cells: list[str]) -> bool:
+    if title == "id":  # which may just number the rows
+        return len(set(cells)) < len(cells)
+    if _JOURNEY.fullmatch(title):  # one vehicle's follow one another, and several vehicles' take turns
+        return len(list(groupby(cells))) > 2 * len(set(cells))
+    return bool(_VEHICLE.fullmatch(title))
+
+
 def _is_no_time(title: str, header: list[str]) -> bool:
-    """Beside a speed called v, s is the distance."""
-    is_distance = words(title) == "s" and any(re.match(r"v\b", words(other)) for other in header)
-    return bool(is_distance or _DISTANCE.search(words(title)) or SPEED.unit_in(title))
+    """Beside a speed called v or a gradient, s is the distance."""
+    if words(title) == "s":
+        return any(re.match(r"v\b|grad|slope", words(other)) for other in header)
+    return bool(_DISTANCE.search(words(title)) or _OF_A_WHOLE_TRIP.fullmatch(words(title)) or SPEED.unit_in(title))

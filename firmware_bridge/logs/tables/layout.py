@@ -47,16 +47,18 @@ class Layout:
         """A cell for each column, if the line is a row with a time and a place for the speed."""
         cells = _cells(line, self.separator)
         too_few = len(cells) <= max(self.time, self.speed)
-        if too_few or any(cells[len(self.header) :]) or "\0" in line or not re.search(r"\d", cells[self.time]):
+        if too_few or any(cells[len(self.header) :]) or "\0" in line or self.header[self.time] in cells:
             return None
-        return _padded(cells, self.header)
+        return _padded(cells, self.header) if re.search(r"\d", cells[self.time]) else None
 
     def is_header(self, line: str) -> bool:
         """Loggers write one each time they start, and a table may be several files joined."""
         cells = _cells(line.lstrip("#\ufeff"), self.separator)
-        if len(cells) < 2 or _has_digits(cells) or "\0" in line:
+        if len(cells) < 2 or "\0" in line:
             return False
-        return self.header[self.time] in cells or bool(columns.time_columns(cells) and columns.speed_columns(cells))
+        if self.header[self.time] in cells:
+            return True
+        return not _has_digits(cells) and bool(columns.time_columns(cells) and columns.speed_columns(cells))
 
     def changes_nothing(self, header_line: str) -> bool:
         return not self.has_units_row and _cells(header_line.lstrip("#\ufeff"), self.separator) == self.header
@@ -157,7 +159,10 @@ def layout_under(lines: list[str], separator: str, request: Request) -> Layout:
 
     speed = speeds[0] if options.speed_column and len(speeds) == 1 else columns.vehicle_speed(header, speeds)
     time = max(times, key=lambda column: _worth_as_time([row[column] for row in rows]))
-    units = {speed: SPEED.agreed_unit(f"column '{titles[speed]}'", titles[speed], options.speed_unit)}
+    label = titles[speed]
+    if not SPEED.unit_in(label):
+        label = columns.unit_in_rows(header, rows) or label
+    units = {speed: SPEED.agreed_unit(f"column '{titles[speed]}'", label, options.speed_unit)}
     power, unstated_power = _power(header, titles, request.power) if request.power else (None, None)
     if request.power and power is not None:
         units[power] = POWER.agreed_unit(f"column '{titles[power]}'", titles[power], request.power.unit)

@@ -45,7 +45,7 @@ def each_second(blocks: Iterator[Entries]) -> Iterator[Entries]:
     carried = NO_ENTRIES
     for index, block in enumerate(blocks):
         if index == 0 or block.size >= _ROWS_TO_JUDGE:
-            fill = _filler(block, is_first=index == 0)
+            fill = _filler(block)
         block, carried = Entries.joined([carried, block]), NO_ENTRIES
         if fill:
             yield from _filled(block, fill)
@@ -56,23 +56,23 @@ def each_second(blocks: Iterator[Entries]) -> Iterator[Entries]:
         yield carried
 
 
-def _filler(entries: Entries, is_first: bool) -> _Filler | None:
+def _filler(entries: Entries) -> _Filler | None:
     """None if the rows can stay as they are."""
     known = entries.where(~np.isnan(entries.speed_kmh))
     steps_s = np.diff(known.time_s)
-    if np.count_nonzero(steps_s) < 2:
+    moving = np.abs(known.speed_kmh) >= _AT_REST_KMH
+    driven_s = steps_s[moving[1:] & (steps_s > 0)][:_ROWS_TO_JUDGE]  # many loggers slow down while parked
+    if len(driven_s) < 2:
         return None
-    step_s = middle(steps_s[steps_s > 0][:_ROWS_TO_JUDGE])
+    step_s = middle(driven_s)
     if _skips_repeats(known.speed_kmh, steps_s, step_s):
         return _held
     if step_s > FARTHEST_ROWS_S * _SLACK:
-        if not is_first:
-            return None  # many loggers slow down while parked
         raise Unusable(
             f"its speeds are {step_s:g} s apart, and beyond {FARTHEST_ROWS_S} s stops and accelerations do not show; "
             "log more often, or if the times are milliseconds, say so in the header, as in time_ms"
         )
-    if step_s < _SLOW_S or _is_exactly_1_hz(steps_s[:_ROWS_TO_JUDGE].round(4)):
+    if step_s < _SLOW_S or _is_exactly_1_hz(driven_s.round(4)):
         return None
     return partial(_interpolated, _BRIDGED_STEPS * step_s)
 

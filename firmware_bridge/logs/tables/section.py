@@ -21,7 +21,7 @@ from predictor.arrays import Floats
 
 _FIRST_ROWS, _LATER_PLACES = 30, 20
 _NO_FIX = (-1, -99, -99.9)  # what GPS loggers write for "unknown", in the table's unit
-_NO_FIX_KMH = -3.6  # -1 m/s, converted by the logger
+_NO_FIX_KMH, _ROUNDING_KMH = -3.6, 0.01  # -1 m/s, converted by the logger
 _NO_VEHICLE = -1
 
 
@@ -104,11 +104,7 @@ class Section:
     def _in_units(self, time_s: Floats, values: dict[int, Floats]) -> Entries:
         layout, timed = self.layout, np.isfinite(time_s)
         entries = Entries.blank(time_s)
-        speed = values[layout.speed]
-        known = np.isfinite(speed)
-        if (speed < 0).any():
-            known &= ~np.isin(speed, (*_NO_FIX, _NO_FIX_KMH) if layout.units[layout.speed] == "km/h" else _NO_FIX)
-        np.multiply(speed, SPEED.units[layout.units[layout.speed]].factor, out=entries.speed_kmh, where=known)
+        entries = entries._replace(speed_kmh=_in_kmh(values[layout.speed], layout.units[layout.speed]))
         if layout.power is not None:
             power_kw = values[layout.power] * POWER.units[layout.units[layout.power]].factor
             entries = entries._replace(power_kw=np.where(np.isfinite(power_kw), power_kw, np.nan))
@@ -118,6 +114,14 @@ class Section:
             vehicle = values[layout.vehicle]
             entries.sender[:] = np.where(timed & (vehicle != EMPTY), vehicle, _NO_VEHICLE)
         return entries.where(timed)
+
+
+def _in_kmh(speed: Floats, unit: str) -> Floats:
+    speed_kmh = speed * SPEED.units[unit].factor
+    known = np.isfinite(speed) & ~np.isin(speed, _NO_FIX)
+    if unit != "m/s":
+        known &= np.abs(speed_kmh - _NO_FIX_KMH) > _ROUNDING_KMH
+    return np.where(known, speed_kmh, np.nan)
 
 
 def _decimals(cell: str) -> int:

@@ -57,6 +57,12 @@ def test_clock_that_stays_back_is_spliced_and_no_row_is_lost(tmp_path, write, ba
     assert "steps back once" in findings.skipped[0]
 
 
+@pytest.mark.parametrize("write", [table, candump])
+def test_few_rows_before_the_clock_is_set_are_skipped(tmp_path, write):
+    (samples,), _ = read(write(tmp_path / "a", [*range(5), *range(START_S, START_S + 50)]))
+    assert samples.second.tolist() == list(range(START_S, START_S + 50))
+
+
 def test_first_row_just_before_midnight_is_no_stray(tmp_path):
     (samples,), findings = read(table(tmp_path / "a", ["23:59:59", "00:00:00", "00:00:01", "00:00:02"]))
     assert (samples.second.tolist(), findings.skipped) == ([86399, 86400, 86401, 86402], [])

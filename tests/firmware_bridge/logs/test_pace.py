@@ -56,6 +56,10 @@ def test_rows_too_far_apart_are_refused_for_that(tmp_path):
         speeds(tmp_path, [0, 5, 10, 15], [0, 10, 20, 10])
 
 
+def test_logger_that_slows_down_while_parked_is_judged_by_its_driving(tmp_path):
+    assert speeds(tmp_path, [0, 60, 120, 180, 240, 241, 242, 243], [0, 0, 0, 0, 0, 4, 8, 9])[-3:] == [4, 8, 9]
+
+
 def test_train_refuses_trips_that_are_full_of_holes(tmp_path):
     drive = synthetic_shift(0)
     moving = np.flatnonzero(drive > 1)

@@ -33,6 +33,8 @@ def table(tmp_path, text, **options):
         "Zeit [s];Geschwindigkeit [km/h];Windgeschwindigkeit [m/s]\n1000;12,5;1\n1001;36;2\n",
         "Test Time, secs\tTarget Speed, km/h\n1000\t12.5\n1001\t36\n",
         "time,speed_kmh\n0 days 00:16:40,12.5\n0 days 00:16:41,36\n",
+        "t,speed_kmh,0-60\n1000,12.5,7\n0-60,t,speed_kmh\n7,1001,36\n",
+        "t,speed_kmh\n999.9,12.5\n1000,-3.6\n1000.9,36\n1001,-1\n",
         "time_s,speed_kmh\n1001,36\n1000,12.5\n",
         "time_s,speed_kmh\n999.5,1\n999.9,12.5\n1000,\n1000.5,2\n1001,36\n1000.9,3\n1001.2,4\n",
         "time_s,speed_kmh\n1000 s,12.5 km/h\ntime_s,speed_kmh\n1001 s,-36 km/h\n",
@@ -118,6 +120,8 @@ def test_cut_or_garbled_last_row_invents_no_speed(tmp_path, end):
         ("t,v\ns,rpm\n1,2\n", {"speed_unit": "km/h"}, "is in rpm"),
         ("t,speed [0.1 km/h]\n1,2\n", {}, "is in 0.1 km/h"),
         ("t,Speed (ft/s)\n1,2\n", {"speed_unit": "m/s"}, "is in ft/s"),
+        ("t,speed,unit\n1,2,mph\n", {"speed_unit": "km/h"}, "is in mph"),
+        ("t,trip_id,speed_kmh\n" + "".join(f"{t},{t % 2},5\n" for t in range(9)), {}, "several vehicles"),
         ("s [m],speed_kmh\n1,2\n", {}, "no time column"),
         ("t,Speed (GPS)(mph),Speed (OBD)(mph)\n1,2,3\n", {"speed_column": "Speed"}, "which of"),
         ("t,speed_kmh\n1,2\nt,rpm\n2,90\n", {}, "its header changes"),
@@ -217,7 +221,7 @@ def fleet(title, order):
     return f"time_s,{title},speed_kmh\n" + "".join(f"{t},{bus},{speeds[bus] + t % 5}\n" for t, bus in lines)
 
 
-@pytest.mark.parametrize("title", ["VehicleRef", "Bus No.", "id", "IMEI"])
+@pytest.mark.parametrize("title", ["VehicleRef", "Bus No.", "id", "gtfs_vehicle_id"])
 @pytest.mark.parametrize("order", [lambda row: row, lambda row: row[::-1], lambda row: -row[0]])
 def test_fleet_is_refused_by_its_column_and_split_by_it_on_request(tmp_path, small_blocks, title, order):
     with pytest.raises(InputError, match=f"--vehicle-column '{title}'"):
