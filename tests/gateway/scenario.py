@@ -241,15 +241,14 @@ def the_serial_drop_in_lets_it_publish_on_a_uart():
 def tripcast_can_brings_up_the_kernels_slcan_driver_listening_only():
     """That driver cannot restart after bus-off."""
     sh("modprobe slcan")
-    adapter, port = os.openpty()
+    port = os.open("/dev/ttyS1", os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
     fcntl.ioctl(port, termios.TIOCSETD, struct.pack("i", 17))  # N_SLCAN
     sh("cp deploy/can0.conf /etc/tripcast/ && systemctl start tripcast-can@can0")
     shown = sh("ip -details link show can0")
     assert all(part in shown for part in (",UP", "<LISTEN-ONLY>", "bitrate 250000")), shown
-    assert os.read(adapter, 99).endswith(b"S5\rL\r")
+    until(lambda: b"S5\rL\r" in (JOB / "uart.bin").read_bytes())
     sh("systemctl stop tripcast-can@can0")
     os.close(port)
-    os.close(adapter)
 
 
 def it_is_removed_leaving_the_data():
@@ -305,8 +304,8 @@ SYSTEMD_STEPS = [
     it_keeps_its_beat_through_clock_jumps,
     the_watchdog_ends_a_hang,
     it_reloads_and_records_and_keeps_the_journal_short,
-    the_serial_drop_in_lets_it_publish_on_a_uart,
     tripcast_can_brings_up_the_kernels_slcan_driver_listening_only,
+    the_serial_drop_in_lets_it_publish_on_a_uart,
     it_is_removed_leaving_the_data,
 ]
 UPGRADE_STEPS = [it_takes_over_from_a_running_0_1_0_with_its_model_state_and_recordings, it_rolls_back_to_0_1_0]

@@ -222,6 +222,7 @@ def test_a_hundred_days_leave_memory_flat():
             logic.step([Frame(0x18FEF100, True, ccvs_data(speed_kmh), now_s)], [], now_s)
         if day in (30, 100):
             gc.collect()
+            sys._clear_type_cache()  # it holds on to names at random
             blocks.append(sys.getallocatedblocks())
     assert len(logic.tracker.recent) == 20
     assert blocks[1] - blocks[0] < 70
