@@ -21,6 +21,7 @@ class Settings:
     trip_classes: int = 3
     snippet_classes: int = 3
     seed: int = 0
+    no_map: bool = False
     calibration_id: int | None = None  # by default from the model's hash
     thresholds: Thresholds = field(default_factory=Thresholds)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
-from itertools import groupby
+from itertools import groupby, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +18,12 @@ from firmware_bridge.speed.source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
 from predictor.errors import InputError
+from predictor.frozen_speed import FrozenSpeed
+from predictor.model import Model
+from predictor.place.locator import Locator, Whereabouts
+from predictor.place.route_map import RouteMap
 from predictor.sampler import NO_SPEED, Samples
-from predictor.statistics import Term, statistics
+from predictor.statistics import Term, moving_speed, statistics
 from predictor.thresholds import Thresholds
 
 log = logging.getLogger(__name__)
@@ -83,22 +87,31 @@ def distinct(shifts: Collection[Shift]) -> list[Shift]:
 
 
 def cut(thresholds: Thresholds, samples: Samples) -> list[tuple[slice, list[Trip]]]:
-    """The rows and the trips of each shift of one recording."""
-    shifts, start = [], 0
-    trips: list[Trip] = []
-    snippets: list[Segment] = []
-    for row, kind, segment in _events(samples, thresholds):
-        if kind is Kind.TRIP_OPENS:
-            snippets = []
-        elif kind is Kind.SNIPPET_CLOSES:
-            snippets.append(segment)
-        elif kind is Kind.TRIP_CLOSES:
-            trips.append(Trip(segment, snippets))
-        elif kind is Kind.SHIFT_ENDS:
-            if trips:
-                shifts.append((slice(start, row), trips))
-            start, trips = row, []
-    return shifts
+    """The rows and the trips of each shift of one recording, cut at idles."""
+    return _shifts(_events(samples, Cutter(thresholds), repeat(None)))
+
+
+def locate(samples: Samples, thresholds: Thresholds, route_map: RouteMap) -> Iterator[Whereabouts]:
+    """For each of `in_blocks`, as the estimator would."""
+    locator, watch = Locator(route_map, thresholds), FrozenSpeed()
+    for block in in_blocks(samples):
+        speed = moving_speed(block, thresholds)
+        yield locator.feed(block, speed, watch.frozen(speed))
+
+
+def trips_on_map(samples: Samples, thresholds: Thresholds, wheres: Iterable[Whereabouts]) -> list[Trip]:
+    """The trips of one shift, cut at terminals."""
+    shifts = _shifts(_events(samples, Cutter(thresholds, mapped=True), wheres))
+    return [trip for _, trips in shifts for trip in trips]
+
+
+def cut_for(model: Model, recordings: Sequence[Samples]) -> list[Shift]:
+    """The distinct shifts, with the trips that this model sees in them."""
+    shifts, thresholds = cut_shifts(recordings, model.thresholds), model.thresholds
+    if not model.route_map:
+        return shifts
+    recut = parallel_map(partial(_recut, thresholds, model.route_map), shifts)
+    return [Shift(shift.samples, trips) for shift, trips in zip(shifts, recut, strict=True) if trips]
 
 
 def in_blocks(samples: Samples) -> Iterator[Samples]:
@@ -129,11 +142,33 @@ def statistics_of(segments: Iterable[Segment]) -> Floats:
     return statistics(np.array([segment.sums for segment in segments]).reshape(-1, len(Term)))
 
 
-def _events(samples: Samples, thresholds: Thresholds) -> Iterator[Event]:
-    cutter, offset = Cutter(thresholds), 0
-    for block in in_blocks(samples):
-        for row, kind, segment in cutter.feed(block)[1]:
+def _recut(thresholds: Thresholds, route_map: RouteMap, shift: Shift) -> list[Trip]:
+    return trips_on_map(shift.samples, thresholds, locate(shift.samples, thresholds, route_map))
+
+
+def _events(samples: Samples, cutter: Cutter, wheres: Iterable[Whereabouts | None]) -> Iterator[Event]:
+    offset = 0
+    for block, where in zip(in_blocks(samples), wheres, strict=False):
+        for row, kind, segment in cutter.feed(block, where)[1]:
             yield Event(offset + row, kind, segment)
         offset += len(block.second)
     yield from cutter.finish()
     yield Event(offset, Kind.SHIFT_ENDS)
+
+
+def _shifts(events: Iterable[Event]) -> list[tuple[slice, list[Trip]]]:
+    shifts, start = [], 0
+    trips: list[Trip] = []
+    snippets: list[Segment] = []
+    for row, kind, segment in events:
+        if kind is Kind.TRIP_OPENS:
+            snippets = []
+        elif kind is Kind.SNIPPET_CLOSES:
+            snippets.append(segment)
+        elif kind is Kind.TRIP_CLOSES:
+            trips.append(Trip(segment, snippets))
+        elif kind is Kind.SHIFT_ENDS:
+            if trips:
+                shifts.append((slice(start, row), trips))
+            start, trips = row, []
+    return shifts

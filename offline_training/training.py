@@ -12,14 +12,16 @@ from firmware_bridge.logs.findings import Findings
 from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed.source import InputOptions
 from offline_training.evaluate.evaluation import Evaluation, evaluate
-from offline_training.fit.fitting import Fit, fit
+from offline_training.fit.fitting import MIN_TRIPS_PER_CLASS, Fit, fit
 from offline_training.fit.traces import Trace, trace_shifts
+from offline_training.hold_out import hold_out
+from offline_training.routes.mapping import Mapping, map_routes
 from offline_training.settings import Settings
-from offline_training.shifts import Shift, read_samples, require_speed, whole_trips
+from offline_training.shifts import Shift, cut_shifts, read_samples, require_speed, whole_trips
 from predictor.errors import InputError
 from predictor.model import Model
-
-_HELD_OUT = 0.2
+from predictor.place.route_map import RouteMap
+from predictor.sampler import Samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,24 +36,41 @@ class Training:
     held_out: HeldOut
     shifts: list[Shift]
     findings: Findings
+    why_no_map: str
 
 
 def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> Training:
     import_module("threadpoolctl")  # quick to load, so that a missing extra shows before the logs are read
     findings = Findings()
-    recordings = read_samples(paths, options, settings.thresholds, findings)
-    traces = trace_shifts(recordings, settings.thresholds)
-    shifts = list(traces)
-    require_speed(shifts)
+    mapping = _mapping(read_samples(paths, options, settings.thresholds, findings), settings)
+    shifts, route_map = mapping.shifts, mapping.route_map
+    traces = trace_shifts(shifts, settings.thresholds)
     _load_scikit_learn()
-    description, held = _hold_out(shifts)
+    description, held = hold_out(shifts)
     rest = {shift: trace for shift, trace in traces.items() if shift not in held}
-    jobs: list[Callable[[], Any]] = [partial(fit, traces, settings), partial(_trial_model, rest, settings)]
+    jobs: list[Callable[[], Any]] = [
+        partial(fit, traces, settings, route_map),
+        partial(_trial_model, rest, settings, route_map),
+    ]
     fitted, trial = parallel_map(call, jobs)
     if held and not (trial and whole_trips(held)):
         description, held = "too few trips remain on one side when the last are held out", set()
     evaluation = evaluate([shift for shift in shifts if shift in held], trial) if held else None
-    return Training(fitted, HeldOut(description, evaluation), shifts, findings)
+    return Training(fitted, HeldOut(description, evaluation), shifts, findings, mapping.why_no_map)
+
+
+def learn_model(recordings: Sequence[Samples], settings: Settings) -> Model:
+    """The model that `train` gives, without the trial on held-out days."""
+    mapping = _mapping(recordings, settings)
+    return fit(trace_shifts(mapping.shifts, settings.thresholds), settings, mapping.route_map).model
+
+
+def _mapping(recordings: Sequence[Samples], settings: Settings) -> Mapping:
+    shifts = cut_shifts(recordings, settings.thresholds)
+    require_speed(shifts)
+    if settings.no_map:
+        return Mapping(shifts, why_no_map="--no-map was given")
+    return map_routes(shifts, settings.thresholds, MIN_TRIPS_PER_CLASS * settings.trip_classes)
 
 
 def _load_scikit_learn() -> None:
@@ -60,21 +79,8 @@ def _load_scikit_learn() -> None:
         import_module(name)
 
 
-def _hold_out(shifts: list[Shift]) -> tuple[str, set[Shift]]:
-    """The latest days, since a deployed model faces later ones."""
-    days = [shift.day.toordinal() for shift in shifts if shift.day]
-    by_day = len(days) == len(shifts) and len(set(days)) > 1
-    units = days if by_day else list(range(len(shifts)))
-    distinct = sorted(set(units))
-    if len(distinct) < 2:
-        return "all trips are from one shift", set()
-    last = distinct[-max(1, round(_HELD_OUT * len(distinct))) :]
-    held = {shift for shift, unit in zip(shifts, units, strict=True) if unit >= last[0]}
-    return f"the last {len(last)} of {len(distinct)} {'days' if by_day else 'shifts'}", held
-
-
-def _trial_model(traces: dict[Shift, list[Trace]], settings: Settings) -> Model | None:
+def _trial_model(traces: dict[Shift, list[Trace]], settings: Settings, route_map: RouteMap | None) -> Model | None:
     try:
-        return fit(traces, settings, min_per_class=3).model
+        return fit(traces, settings, route_map, min_per_class=3).model
     except InputError:
         return None

@@ -1,11 +1,15 @@
-"""Cuts samples into snippets, trips and shifts at idles, in constant memory."""
+"""Cuts samples into snippets, trips and shifts at idles and at terminals, in constant memory."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from predictor.arrays import Ints
+from predictor.place.locator import NEAR_YARD_M, Arrival, Whereabouts
+from predictor.place.places import NO_RUN
 from predictor.sampler import NO_SENDER, NO_SPEED, STEPS_PER_KMH, Samples
 from predictor.statistics import (
     MPS_PER_STEP,
@@ -19,6 +23,8 @@ from predictor.statistics import (
 )
 from predictor.thresholds import Thresholds
 
+_SHUFFLE_M = 2 * NEAR_YARD_M  # a shorter way to a terminal began at that terminal
+
 
 class Segment(NamedTuple):
     """A trip or snippet, from its first moving second to its last."""
@@ -26,7 +32,8 @@ class Segment(NamedTuple):
     first_s: int
     last_s: int
     sums: Sums
-    partial: bool = False
+    partial: bool = False  # cut off while driving or, with a map, not from one terminal to the next
+    run: int = NO_RUN  # at whose terminal a trip ended
 
     @property
     def duration_s(self) -> int:
@@ -59,11 +66,13 @@ class CutterState:
     rest: Sums = NOTHING  # the seconds since the last moving one: inside the trip only if it goes on
     moved_s: int | None = None  # the shift's last moving second
     cut_off: bool = False  # that second was fast, and no speed followed it
+    next_run: int = NO_RUN  # that begins where the last trip ended, if that was at a terminal
 
 
 class Cutter:
-    def __init__(self, thresholds: Thresholds, state: CutterState | None = None) -> None:
-        self._thresholds = thresholds
+    def __init__(self, thresholds: Thresholds, state: CutterState | None = None, mapped: bool = False) -> None:
+        """If `mapped`, only a trip that arrives at a terminal is whole."""
+        self._thresholds, self._mapped = thresholds, mapped
         self._partial_speed = thresholds.partial_speed_kmh * STEPS_PER_KMH
         self._state = state or CutterState()
 
@@ -72,19 +81,24 @@ class Cutter:
         """The trip under way."""
         return self._state.trip
 
-    def feed(self, samples: Samples) -> tuple[Ints, list[Event]]:
+    def feed(self, samples: Samples, where: Whereabouts | None = None) -> tuple[Ints, list[Event]]:
         """The terms (len(Term), seconds) of a block that is not empty, and what happens in it, in order."""
         state = self._state
         after_hole = state.previous.sender == NO_SENDER
         terms, state.previous = second_terms(samples, self._thresholds, state.previous)
-        edges = self._edges(terms[Term.MOVING])
+        arrivals = {arrival.row: arrival for arrival in where.arrivals} if where else {}
+        edges = [0]
+        for start, stop in pairwise(sorted({0, *arrivals, len(samples.second)})):
+            edges += [start + edge for edge in self._edges(terms[Term.MOVING, start:stop])[1:]]
         events: list[Event] = []
         for (start, stop), sums in zip(pairwise(edges), piece_sums(terms, edges[:-1]).tolist(), strict=True):
+            if start in arrivals:
+                events += self._arrive(arrivals[start])
             if sums[Term.MOVING]:
                 from_hole = samples.speed.item(start - 1) == NO_SPEED if start else after_hole
                 self._drive(samples, start, stop, tuple(sums), from_hole, events)
             else:
-                self._stand(samples, start, stop, tuple(sums), events)
+                self._stand(samples, start, stop, tuple(sums), where, events)
         return terms, events
 
     def finish(self) -> list[Event]:
@@ -128,7 +142,9 @@ class Cutter:
         state.rest, state.moved_s = NOTHING, last_s
         state.cut_off = samples.speed.item(stop - 1) > self._partial_speed
 
-    def _stand(self, samples: Samples, start: int, stop: int, sums: Sums, events: list[Event]) -> None:
+    def _stand(
+        self, samples: Samples, start: int, stop: int, sums: Sums, where: Whereabouts | None, events: list[Event]
+    ) -> None:
         state = self._state
         if state.moved_s is None:
             return
@@ -141,11 +157,15 @@ class Cutter:
         limits = self._thresholds
         if last_idle > limits.snippet_idle_s:
             events += self._close_snippet(start + limits.snippet_idle_s + 1 - first_idle)
-        if last_idle > limits.trip_idle_s:
-            events += self._close_trip(start + limits.trip_idle_s + 1 - first_idle)
+        if state.trip and last_idle > limits.trip_idle_s:
+            row = start + max(limits.trip_idle_s + 1 - first_idle, 0)
+            if where:  # a bus that is located waits in the middle of its run, however long
+                row += int(np.count_nonzero(np.logical_and.accumulate(where.run[row:stop] != NO_RUN)))
+            if row < stop:
+                events += self._close_trip(row)
         if last_idle > limits.shift_idle_s:
-            row = samples.second.searchsorted(state.moved_s + limits.shift_idle_s + 1)
-            events.append(Event(int(row), Kind.SHIFT_ENDS))
+            row = int(samples.second.searchsorted(state.moved_s + limits.shift_idle_s + 1))
+            events.append(Event(row, Kind.SHIFT_ENDS))
             state.moved_s = None
 
     def _close_snippet(self, row: int) -> list[Event]:
@@ -160,4 +180,21 @@ class Cutter:
             return []
         if trip.distance_m < self._thresholds.min_trip_m:
             return [Event(row, Kind.TRIP_IGNORED, trip)]
-        return [Event(row, Kind.TRIP_CLOSES, trip._replace(partial=trip.partial or self._state.cut_off))]
+        self._state.next_run = NO_RUN
+        return [
+            Event(row, Kind.TRIP_CLOSES, trip._replace(partial=trip.partial or self._state.cut_off or self._mapped))
+        ]
+
+    def _arrive(self, arrival: Arrival) -> list[Event]:
+        state = self._state
+        trip, state.trip = state.trip, None
+        began_run, state.next_run = state.next_run, arrival.next_run
+        events = self._close_snippet(arrival.row)
+        if trip is None:
+            return events
+        if trip.distance_m < max(self._thresholds.min_trip_m, _SHUFFLE_M):
+            return [*events, Event(arrival.row, Kind.TRIP_IGNORED, trip)]
+        # A bus that was found only on the way shows by its distance that it set out from the terminal.
+        from_terminal = began_run == arrival.run or abs(trip.distance_m - arrival.length_m) <= NEAR_YARD_M
+        closed = trip._replace(partial=trip.partial or not from_terminal, run=arrival.run)
+        return [*events, Event(arrival.row, Kind.TRIP_CLOSES, closed)]

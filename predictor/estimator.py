@@ -10,11 +10,14 @@ from predictor.arrays import Floats, Ints
 from predictor.cutter import Cutter, CutterState, Event, Kind, Segment
 from predictor.familiarity import Watch
 from predictor.forward_filter import FilterState, ForwardFilter
+from predictor.frozen_speed import FrozenSpeed
 from predictor.fused.forecast import Forecaster, ForecasterState
 from predictor.model import Model
+from predictor.place.countdown import Countdown, CountdownState
+from predictor.place.locator import Locator, LocatorState, Whereabouts
 from predictor.place.places import Places
 from predictor.sampler import NO_SPEED, Samples
-from predictor.statistics import NOTHING, Sums, Term, running_sums
+from predictor.statistics import NOTHING, Sums, Term, moving_speed, running_sums
 
 NO_CLASS = 0
 
@@ -71,10 +74,16 @@ class EstimatorState:
     so_far: Sums = NOTHING  # of the trip under way, up to the last second
     snippet_class: int = NO_CLASS
     in_trip: bool = False
+    frozen: FrozenSpeed = field(default_factory=FrozenSpeed)
+    locator: LocatorState | None = None  # with a map
+    countdown: CountdownState = field(default_factory=CountdownState)
 
     @classmethod
     def new(cls, model: Model) -> "EstimatorState":
-        return cls(FilterState(model.initial, model.initial), ForecasterState.new(model.forecast.norms))
+        locator = LocatorState.new(model.route_map) if model.route_map else None
+        return cls(
+            FilterState(model.initial, model.initial), ForecasterState.new(model.forecast.norms), locator=locator
+        )
 
 
 class Estimator:
@@ -82,9 +91,11 @@ class Estimator:
         """Goes on from the `state` of an estimator with the same model and method, or else begins a shift."""
         self.model, self.method = model, method
         self.state = state or EstimatorState.new(model)
-        self._cutter = Cutter(model.thresholds, self.state.cutter)
+        self._cutter = Cutter(model.thresholds, self.state.cutter, mapped=model.route_map is not None)
         self._filter = ForwardFilter(model.initial, model.transition, model.emission, self.state.filter)
         self._forecaster = Forecaster(model.forecast, self.state.forecaster)
+        self._locator = model.route_map and Locator(model.route_map, model.thresholds, self.state.locator)
+        self._countdown = model.route_map and Countdown(model.route_map, self.state.countdown)
 
     @property
     def trip(self) -> Segment | None:
@@ -96,10 +107,14 @@ class Estimator:
         count = len(samples.second)
         status, trip_class, snippet_class = np.empty((3, count), np.int8)
         probabilities = np.empty((len(self.model.trips), count)).T
-        out = Estimates(samples, status, trip_class, snippet_class, probabilities, [], [])
         if not count:
-            return out
-        terms, events = self._cutter.feed(samples)
+            places = Places.nowhere(0) if self._locator else None
+            return Estimates(samples, status, trip_class, snippet_class, probabilities, [], [], places)
+        speed = moving_speed(samples, self.model.thresholds)
+        unfamiliar = self.state.frozen.frozen(speed)
+        where = self._locator.feed(samples, speed, frozen=unfamiliar) if self._locator else None
+        out = Estimates(samples, status, trip_class, snippet_class, probabilities, [], [], self._places(samples, where))
+        terms, events = self._cutter.feed(samples, where)
         # The filter's belief is filled in up to each event. The rest waits for the end of the trip or layover.
         filtered = estimated = 0
         for event, class_index in zip([*events, None], [*self._classify(events), 0], strict=True):
@@ -112,6 +127,7 @@ class Estimator:
                 estimated = row
             if event:
                 self._apply(event, class_index, out.trips, out.snippets)
+        status[unfamiliar | where.unfamiliar if where else unfamiliar] = Status.UNFAMILIAR.value
         silent = samples.speed == NO_SPEED
         if np.count_nonzero(silent):
             status[silent], trip_class[silent], probabilities[silent] = Status.NO_SPEED.value, NO_CLASS, np.nan
@@ -133,6 +149,15 @@ class Estimator:
         self._cutter.follow(trip)
         self._forecaster.close_trip(trip._replace(partial=True))
         self._forecaster.begin(None)
+
+    def _places(self, samples: Samples, where: Whereabouts | None) -> Places | None:
+        if not (where and self._countdown):
+            return None
+        plan = self.model.charge_plan
+        target = plan.target(where.run, where.on_map_m) if plan else np.full(len(where.run), np.nan)
+        return Places(
+            where.run, where.to_terminal_m, self._countdown.feed(samples.second, where), target, where.on_map_m
+        )
 
     def _estimate(self, out: Estimates, rows: slice, terms: Ints) -> None:
         """Completes rows that lie within one trip or one layover, and so far hold the filter's belief."""

@@ -6,6 +6,8 @@ from predictor.arrays import Floats
 from predictor.classes import Classes
 from predictor.familiarity import Familiar
 from predictor.fused.forecast import Forecast
+from predictor.place.charge_plan import ChargePlan
+from predictor.place.route_map import RouteMap
 from predictor.thresholds import Thresholds
 
 MIN_CLASSES = 2
@@ -43,3 +45,5 @@ class Model:
     forecast: Forecast
     trained_on: TrainingData
     calibration_id: int
+    route_map: RouteMap | None = None
+    charge_plan: ChargePlan | None = None  # only with a map

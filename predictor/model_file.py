@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgpack
 
 from predictor.errors import InputError
-from predictor.formats import model_v1, model_writer
+from predictor.formats import model_v1, model_v2, model_writer
 from predictor.formats.fields import Fields, require
 from predictor.model import Model
 
@@ -19,7 +19,7 @@ class _Version(NamedTuple):
 
 
 FORMAT = "tripcast-model"
-_VERSIONS = {1: _Version(model_v1.read, model_v1.MAX_BYTES)}
+_VERSIONS = {1: _Version(model_v1.read, model_v1.MAX_BYTES), 2: _Version(model_v2.read, model_v2.MAX_BYTES)}
 VERSION = max(_VERSIONS)
 MAX_BYTES = max(version.max_bytes for version in _VERSIONS.values())
 _J1939_VALID_VALUES = 0xFB00

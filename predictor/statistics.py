@@ -140,12 +140,18 @@ class Previous(NamedTuple):
     idle: bool = False  # of the last second that had a speed
 
 
+def moving_speed(samples: Samples, thresholds: Thresholds) -> Ints:
+    """The speed, with 0 for a second that is idle or has none."""
+    moving = samples.speed >= math.ceil(thresholds.idle_speed_kmh * STEPS_PER_KMH)
+    return np.multiply(samples.speed, moving, dtype=np.int64)
+
+
 def second_terms(samples: Samples, thresholds: Thresholds, previous: Previous) -> tuple[Ints, Previous]:
     """The terms (len(Term), seconds) of a block that is not empty, and what the next block needs."""
     known = samples.speed != NO_SPEED
-    moving = samples.speed >= math.ceil(thresholds.idle_speed_kmh * STEPS_PER_KMH)
+    speed = moving_speed(samples, thresholds)
+    moving = speed > 0
     idle = known & ~moving
-    speed = np.multiply(samples.speed, moving, dtype=np.int64)
     before = np.concatenate(([previous.speed], speed[:-1]))
     sender_before = np.concatenate(([previous.sender], samples.sender[:-1]))
     stepped = known & (samples.sender == sender_before)  # two senders differ, and that is no acceleration

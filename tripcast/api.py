@@ -60,16 +60,13 @@ def replay(log: str | PathLike[str], model: Model, method: str = DEFAULT_METHOD,
 
 def train(*logs: str | PathLike[str], **options: Any) -> Model:
     """The model that `tripcast train` would write, with its options as keywords, as in `trip_classes=4`."""
-    from offline_training.fit.fitting import fit
-    from offline_training.fit.traces import trace_shifts
     from offline_training.settings import Settings
-    from offline_training.shifts import read_samples, require_speed
+    from offline_training.shifts import read_samples
+    from offline_training.training import learn_model
 
     inputs, limits = (
         {f.name: options.pop(f.name) for f in fields(kind) if f.name in options} for kind in (InputOptions, Thresholds)
     )
     settings = Settings(thresholds=Thresholds(**limits), **options)
     recordings = read_samples(list(map(Path, logs)), InputOptions(**inputs), settings.thresholds, Findings())
-    traces = trace_shifts(recordings, settings.thresholds)
-    require_speed(traces)
-    return fit(traces, settings).model
+    return learn_model(recordings, settings)

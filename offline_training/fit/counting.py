@@ -15,15 +15,18 @@ class Labelled(NamedTuple):
 
 
 def count_matrices(
-    shifts: Iterable[Sequence[Labelled | None]], trip_classes: int, snippet_classes: int
+    shifts: Iterable[Sequence[Labelled | None]], trip_classes: int, snippet_classes: int, mapped: bool = False
 ) -> tuple[Floats, Floats, Floats]:
-    """Initial, transition and emission, with one added to every count. None is a trip of unknown class."""
+    """Initial, transition and emission, with one added to every count. None is a trip of unknown class.
+
+    With a map a shift begins with the way from the depot, so its first trip is its first whole one.
+    """
     initial = np.ones(trip_classes)
     transition = np.ones((trip_classes, trip_classes))
     emission = np.ones((trip_classes, snippet_classes))
     for trips in shifts:
-        if trips[0]:
-            initial[trips[0].trip_class] += 1
+        if first := next(filter(None, trips), None) if mapped else trips[0]:
+            initial[first.trip_class] += 1
         for before, after in pairwise(trips):
             if before and after:
                 transition[before.trip_class, after.trip_class] += 1

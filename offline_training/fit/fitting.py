@@ -20,8 +20,10 @@ from predictor.errors import InputError
 from predictor.forward_filter import ForwardFilter
 from predictor.model import Model
 from predictor.model_file import with_hashed_calibration_id
+from predictor.place.route_map import RouteMap
 
 MIN_TRIPS_PER_CLASS = 10
+_PATTERNS_WITHOUT_MAP, _MOST_PATTERNS = 3, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +33,30 @@ class Fit:
     snippets: Clustering
 
 
-def fit(traces: Mapping[Shift, list[Trace]], settings: Settings, min_per_class: int = MIN_TRIPS_PER_CLASS) -> Fit:
+def fit(
+    traces: Mapping[Shift, list[Trace]],
+    settings: Settings,
+    route_map: RouteMap | None = None,
+    min_per_class: int = MIN_TRIPS_PER_CLASS,
+) -> Fit:
     from sklearn import cluster as _  # noqa: F401  loads the thread pools that are limited below
     from threadpoolctl import threadpool_limits
 
     # Several threads add in varying order, and the same data must give the same bytes.
     with threadpool_limits(1):
-        return _fit(list(traces), list(traces.values()), settings, min_per_class)
+        return _fit(list(traces), list(traces.values()), settings, route_map, min_per_class)
 
 
-def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min_per_class: int) -> Fit:
+def _fit(
+    shifts: list[Shift], traces: list[list[Trace]], settings: Settings, route_map: RouteMap | None, min_per_class: int
+) -> Fit:
     trip_features, snippet_features = settings.feature_names()
     whole = whole_trips(shifts)
-    _require_trips(len(whole), shifts, settings, min_per_class)
+    _require_trips(len(whole), shifts, settings, min_per_class, route_map)
     trips = cluster(
         "trips", statistics_of(t.segment for t in whole), trip_features, settings.trip_classes, settings.seed
     )
-    _require_trips(len(trips.labels), shifts, settings, min_per_class)
+    _require_trips(len(trips.labels), shifts, settings, min_per_class, route_map)
     segments = [snippet for trip in compress(whole, trips.used) for snippet in trip.snippets]
     if len(segments) < min_per_class * settings.snippet_classes:
         raise InputError(
@@ -56,11 +65,11 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
         )
     snippets = cluster("snippets", statistics_of(segments), snippet_features, settings.snippet_classes, settings.seed)
     initial, transition, emission = count_matrices(
-        _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes
+        _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes, mapped=bool(route_map)
     )
     whole_traces = [trace for shift in traces for trace in shift if not trace.trip.segment.partial]
     sound = list(compress(whole_traces, trips.used))
-    norms = learn_norms(traces, sound, trips.classes, settings.seed)
+    norms = learn_norms(traces, sound, trips.classes, _patterns_for(route_map), settings.seed)
     forward = ForwardFilter(initial, transition, emission)
     beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
     class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
@@ -76,24 +85,33 @@ def _fit(shifts: list[Shift], traces: list[list[Trace]], settings: Settings, min
         forecast=learn_forecast(traces, beliefs, sound, norms, trips.classes),
         trained_on=training_data(shifts, len(trips.labels), len(snippets.labels), class_shares),
         calibration_id=0,
+        route_map=route_map,
     )
     if settings.calibration_id is None:
         return Fit(with_hashed_calibration_id(model), trips, snippets)
     return Fit(replace(model, calibration_id=settings.calibration_id), trips, snippets)
 
 
-def _require_trips(found: int, shifts: Sequence[Shift], settings: Settings, min_per_class: int) -> None:
+def _patterns_for(route_map: RouteMap | None) -> int:
+    """Kinds of run to tell apart: without a map out, back, and from the depot."""
+    return min(len(route_map.runs), _MOST_PATTERNS) if route_map else _PATTERNS_WITHOUT_MAP
+
+
+def _require_trips(
+    found: int, shifts: Sequence[Shift], settings: Settings, min_per_class: int, route_map: RouteMap | None
+) -> None:
     needed = min_per_class * settings.trip_classes
     if found >= needed:
         return
     hours = sum(shift.hours for shift in shifts)
     estimate = f" (about {hours * needed / found:.0f} h at this rate)" if found else ""
     left_out = sum(len(shift.trips) for shift in shifts) - found
+    advice = None if route_map else layover_advice(shifts, settings.thresholds)
     raise InputError(
         f"found {found} usable trips in {hours:.1f} h"
         + (f", besides {left_out} that are partial or spoilt by spikes" if left_out else "")
         + f", and {settings.trip_classes} classes need at least {needed}{estimate}. "
-        + (layover_advice(shifts, settings.thresholds) or "Add logs of the same route.")
+        + (advice or "Add logs of the same route.")
     )
 
 

@@ -17,7 +17,6 @@ from predictor.fused.norms import Norms
 from predictor.fused.patterns import AFTER_PARTIAL, SHIFT_START, Patterns, count_predecessors
 from predictor.statistics import Selection, Term
 
-PATTERNS = 3  # out, back, and from the depot
 _USUAL_LENGTHS = 5
 _CELLS_PER_TRIP, _CELLS = 64, 96  # beyond the usual trip, for runs that a short layover has joined
 # Neighbouring cells of a profile are not independent, so their likelihood is tempered.
@@ -38,9 +37,11 @@ _STRANGENESS_QUANTILE, _STRANGENESS_MARGIN = 0.995, 0.25
 _RANGE_EDGE = 0.5  # the strangeness of the most extreme finished trip
 
 
-def learn_norms(shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: Classes, seed: int) -> Norms:
+def learn_norms(
+    shifts: Sequence[Sequence[Trace]], sound: list[Trace], classes: Classes, most_patterns: int, seed: int
+) -> Norms:
     """`sound` are the trips of `shifts` that are trained on."""
-    patterns, pattern = _patterns(shifts, sound, seed)
+    patterns, pattern = _patterns(shifts, sound, most_patterns, seed)
     features = classes.features + STYLE
     measure = Selection(features)
     final = measure([trace.trip.segment.sums for trace in sound])
@@ -77,12 +78,12 @@ def learn_familiar(sound: list[Trace], classes: Classes) -> Familiar:
     )
 
 
-def _patterns(shifts: Sequence[Sequence[Trace]], sound: list[Trace], seed: int) -> tuple[Patterns, Ints]:
+def _patterns(shifts: Sequence[Sequence[Trace]], sound: list[Trace], most: int, seed: int) -> tuple[Patterns, Ints]:
     profiles = np.ma.masked_invalid([trace.profile_kmh for trace in sound])
     mean_profile = profiles.mean(axis=0).filled(0)
     filled = np.where(profiles.mask, mean_profile, profiles.data)  # beyond the end of a short trip
     different_runs = len(np.unique(filled[:, :_TELLING_CELLS], axis=0))
-    centres, pattern = k_means(filled, min(PATTERNS, different_runs), seed)
+    centres, pattern = k_means(filled, min(most, different_runs), seed)
     off_kmh = filled - centres[pattern]
     variance = max(float(np.mean(off_kmh**2)), _LEAST_VARIANCE)
     sharpness = _TEMPER / (2 * variance * PROFILE_CELL_M)

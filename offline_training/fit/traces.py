@@ -7,11 +7,10 @@ from functools import partial
 import numpy as np
 
 from firmware_bridge.parallel import parallel_map
-from offline_training.shifts import Shift, Trip, cut, distinct
+from offline_training.shifts import Shift, Trip
 from predictor.arrays import Floats, Ints
 from predictor.familiarity import FAST_S
 from predictor.fused.constants import PROFILE_CELL_M, PROFILE_CELLS
-from predictor.sampler import Samples
 from predictor.statistics import KMH_PER_STEP, MPS_PER_STEP, Previous, Term, piece_sums, running_sums, second_terms
 from predictor.thresholds import Thresholds
 
@@ -34,31 +33,21 @@ class Trace:
         return self.sums[:, Term.SPEED] * MPS_PER_STEP
 
 
-def trace_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> dict[Shift, list[Trace]]:
-    """Cuts recordings into distinct shifts, in order, and traces their trips."""
-    step_s = max(_LEAST_STEP_S, sum(len(samples.second) for samples in recordings) // _MOST_MOMENTS)
-    traced = zip(recordings, parallel_map(partial(_traces, thresholds, step_s), recordings), strict=True)
-    shifts = {
-        Shift(samples.take(rows), [trace.trip for trace in traces]): traces
-        for samples, parts in traced
-        for rows, traces in parts
-    }
-    return {shift: shifts[shift] for shift in distinct(shifts)}
+def trace_shifts(shifts: Sequence[Shift], thresholds: Thresholds) -> dict[Shift, list[Trace]]:
+    step_s = max(_LEAST_STEP_S, sum(len(shift.samples.second) for shift in shifts) // _MOST_MOMENTS)
+    return dict(zip(shifts, parallel_map(partial(_traces, thresholds, step_s), shifts), strict=True))
 
 
 def trip_terms(shift: Shift, trip: Trip, thresholds: Thresholds) -> Ints:
     """(len(Term), seconds of the trip)"""
-    rows, previous = shift.rows(trip.segment), Previous()
-    if rows.start:
-        previous = Previous(sender=int(shift.samples.sender[rows.start - 1]))
-    return second_terms(shift.samples.take(rows), thresholds, previous)[0]
+    rows = shift.rows(trip.segment)
+    earlier = min(rows.start, 1)  # the first acceleration needs the second before
+    terms, _ = second_terms(shift.samples.take(slice(rows.start - earlier, rows.stop)), thresholds, Previous())
+    return terms[:, earlier:]
 
 
-def _traces(thresholds: Thresholds, step_s: int, samples: Samples) -> list[tuple[slice, list[Trace]]]:
-    return [
-        (rows, [_trace(trip, trip_terms(Shift(samples, trips), trip, thresholds), step_s) for trip in trips])
-        for rows, trips in cut(thresholds, samples)
-    ]
+def _traces(thresholds: Thresholds, step_s: int, shift: Shift) -> list[Trace]:
+    return [_trace(trip, trip_terms(shift, trip, thresholds), step_s) for trip in shift.trips]
 
 
 def _trace(trip: Trip, terms: Ints, step_s: int) -> Trace:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
-
 from firmware_bridge.logs.findings import Findings
+from firmware_bridge.printable import printable
 from firmware_bridge.speed.source import InputOptions
 from offline_training import summary
 from offline_training.cycles.pool import make_pool
@@ -14,6 +13,7 @@ from offline_training.cycles.profile import Profile, profile_of
 from offline_training.report.class_section import class_section
 from offline_training.report.driving_section import comparison_section, driving_section
 from offline_training.report.prediction_section import cycle_section, matrices_section, prediction_section
+from offline_training.report.sections import filled
 from offline_training.report.separation import CLEAR, Separation, in_words, separation
 from offline_training.report.style import SNIPPET_COLOURS, TRIP_COLOURS, styled
 from offline_training.shifts import read_samples
@@ -39,7 +39,7 @@ def read_cycles(paths: Sequence[Path], thresholds: Thresholds) -> dict[str, Prof
             ) from error
         if others:
             raise InputError(f"{path}: --compare takes one cycle in each file")
-        profiles[str(path) if path.name in profiles else path.name] = profile_of(samples.speed, thresholds)
+        profiles[printable(path if path.name in profiles else path.name)] = profile_of(samples.speed, thresholds)
     return profiles
 
 
@@ -60,10 +60,8 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
             prediction_section(training),
             cycle_section(pool, model),
         ]
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    page = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
+    return filled(
+        "page.html",
         name=name,
         model=model,
         classes=[
@@ -71,15 +69,15 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
             for index, description in enumerate(summary.class_descriptions(training))
         ],
         separation=_separation(trips_apart, snippets_apart),
+        map_found=summary.map_found(training),
         held_out=summary.held_out(training),
         sections=sections,
-        logs=[path.name or path.resolve().name for path in logs],
+        logs=[printable(path.name or path.resolve().name) for path in logs],
         findings=training.findings,
         left_out=summary.left_out(training),
         thresholds=asdict(model.thresholds),
         most_lines=_MOST_LINES,
     )
-    return page.encode(errors="replace")  # a file's name need not be valid Unicode
 
 
 def _separation(trips: Separation, snippets: Separation) -> str:

@@ -7,6 +7,7 @@ types stay as they are, and a later version adds a key only for a model that has
 from typing import Any
 
 from predictor.classes import Classes
+from predictor.formats import model_v2
 from predictor.formats.model_v1 import NORMS_KEY, THRESHOLDS
 from predictor.fused.forecast import Forecast
 from predictor.fused.norms import Norms
@@ -16,12 +17,12 @@ from predictor.model import Model, TrainingData
 
 def version_for(model: Model) -> int:
     """The oldest version that holds all of the model, so that as many releases as possible can read it."""
-    return 1
+    return 2 if model.route_map else 1
 
 
 def content(model: Model) -> dict[str, Any]:
     """The model as numbers, strings, lists and maps."""
-    return {
+    first = {
         "thresholds": {name: getattr(model.thresholds, name) for name in THRESHOLDS},
         "trips": _classes(model.trips),
         "snippets": _classes(model.snippets),
@@ -33,6 +34,7 @@ def content(model: Model) -> dict[str, Any]:
         "trained_on": _training_data(model.trained_on),
         "calibration_id": model.calibration_id,
     }
+    return first | model_v2.written(model.route_map, model.charge_plan) if model.route_map else first
 
 
 def _classes(classes: Classes) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from predictor.arrays import Floats, Ints
 
 NO_RUN = 0
@@ -15,3 +17,7 @@ class Places(NamedTuple):
     to_terminal_s: Floats
     charge_target: Floats  # in percent of the usable window; NaN in a model without a plan
     on_map_m: Floats  # the same distance by the map, which is alike for all buses; the charge plan goes by this
+
+    @classmethod
+    def nowhere(cls, seconds: int) -> "Places":
+        return cls(np.full(seconds, NO_RUN, np.int8), *np.full((4, seconds), np.nan))

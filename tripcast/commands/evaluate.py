@@ -27,10 +27,10 @@ def execute(args: argparse.Namespace) -> None:
     from offline_training.evaluate import verdict
     from offline_training.evaluate.evaluation import evaluate
     from offline_training.fit.provenance import overlap
-    from offline_training.shifts import cut_shifts, read_samples
+    from offline_training.shifts import cut_for, read_samples
 
     model = load_model(args.model)
-    shifts = cut_shifts(read_samples(args.logs, input_options(args), model.thresholds, Findings()), model.thresholds)
+    shifts = cut_for(model, read_samples(args.logs, input_options(args), model.thresholds, Findings()))
     evaluation, warning = evaluate(shifts, model), overlap(shifts, model.trained_on)
     if warning:
         logging.warning(warning)

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 
 from firmware_bridge.model_store import load_model
+from offline_training.routes import map_words
 from predictor.arrays import Floats
 from predictor.formats import model_writer
 from predictor.statistics import RATIOS
@@ -24,6 +25,14 @@ def execute(args: argparse.Namespace) -> None:
         print(json.dumps(model_writer.content(model)))
         return
     paragraph(f"Calibration id 0x{model.calibration_id:04X}. Trained on {model.trained_on}.")
+    if model.route_map:
+        plan = (
+            "It has a charge plan." if model.charge_plan else "`tripcast calibrate` can add a charge plan."
+        )
+        paragraph(f"{map_words.overview(model.route_map)} {plan}")
+        table(map_words.run_table(model.route_map))
+    else:
+        paragraph("The model has no map.")
     paragraph("Thresholds: " + ", ".join(f"{name}={value:g}" for name, value in asdict(model.thresholds).items()))
     for level, classes in (("Trip", model.trips), ("Snippet", model.snippets)):
         titles = [f"{name} {RATIOS[name].unit}".strip() for name in classes.features]

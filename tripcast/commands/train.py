@@ -1,4 +1,4 @@
-"""Learns trip classes, snippet classes and the prediction model from the logs of one route."""
+"""Learns trip classes, snippet classes, the prediction model and the map of each route, from speed alone."""
 
 import argparse
 import sys
@@ -13,7 +13,7 @@ from predictor.errors import InputError
 from predictor.thresholds import Thresholds
 from tripcast.input_options import add_input_options, add_logs, input_options
 from tripcast.output_checks import check_outputs, may_be_a_log
-from tripcast.terminal import is_standard_output, output_file, paragraph, summary_beside
+from tripcast.terminal import is_standard_output, output_file, paragraph, summary_beside, table
 
 if TYPE_CHECKING:
     from offline_training.training import Training
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--snippet-features", metavar=features, help="the same for snippets (default: paper, or pca)")
     parser.add_argument("--trip-classes", type=int, default=3, metavar="N", help="2 to 4 (default: 3)")
     parser.add_argument("--snippet-classes", type=int, default=3, metavar="N", help="2 to 4 (default: 3)")
+    parser.add_argument("--no-map", action="store_true", help="learn no map; trips end at long idles")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     parser.add_argument(
         "--calibration-id",
@@ -88,15 +89,21 @@ def execute(args: argparse.Namespace) -> None:
 
 def _summarise(training: "Training", output: Path, report: Path | None) -> None:
     from offline_training import summary
+    from offline_training.routes import map_words
 
     model = training.fit.model
     paragraph(f"Trained on {model.trained_on}.")
     paragraph(summary.left_out(training))
+    print()
+    paragraph(summary.map_found(training))
+    if model.route_map:
+        table(map_words.run_table(model.route_map))
     print(f"\nTrip classes, by {', '.join(model.trips.features)}:")
     for index, description in enumerate(summary.class_descriptions(training)):
         print(f"  {index + 1}: {description}")
-    print()
-    paragraph(summary.trip_lengths(training))
+    if not model.route_map:
+        print()
+        paragraph(summary.trip_lengths(training))
     print()
     paragraph(summary.held_out(training))
     reported = f" The report is {printable(report)}." if report else ""

@@ -1,0 +1,1 @@
+"""Learning the map of each route from speed alone."""
