@@ -8,12 +8,18 @@ from firmware_bridge.daemon import loop
 from firmware_bridge.model_store import load_model
 from tests.adapters import Pty
 from tests.daemon_bench import Bench
+from tests.driving import MAPLESS
 from tests.support import write_table
 
 
 @pytest.fixture(scope="session")
 def example_model():
     return load_model("example")
+
+
+@pytest.fixture(scope="session")
+def mapless_model():
+    return load_model(MAPLESS)
 
 
 @pytest.fixture(scope="session")

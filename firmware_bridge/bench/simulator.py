@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from firmware_bridge.bench.player import Player
-from firmware_bridge.bench.synthetic import synthetic_shift
+from firmware_bridge.bench.route_drive import example_shift
 from firmware_bridge.links.port import Frame
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import read_recordings
@@ -17,8 +17,8 @@ FRAMES_PER_S = 10
 
 
 def synthetic_drive(seed: int) -> Iterator[tuple[int, float]]:
-    """(second, km/h)"""
-    return enumerate(synthetic_shift(seed).tolist())
+    """(second, km/h) along the example model's route."""
+    return enumerate(example_shift(seed).tolist())
 
 
 def logged_drive(path: Path, options: InputOptions) -> Iterator[tuple[int, float]]:

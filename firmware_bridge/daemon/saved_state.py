@@ -57,8 +57,6 @@ class SavedState:
             log.warning("%s is set aside, as %s; a new shift begins", self._path, reason)
             with suppress(OSError):
                 self._path.replace(self._path.with_suffix(".set-aside"))
-        else:
-            log.info("resumed the shift as it was %.0f s ago", now_s - (logic.second or 0))
 
     def _remove_drafts(self) -> None:
         """Those that a crash during a save has left. Files with names like theirs may be the user's."""
@@ -76,8 +74,13 @@ class SavedState:
         saved = msgpack.unpackb(content)
         if version == 1:
             saved = state_v1.to_version_2(saved)
-        if saved["boot_id"] != self._boot_id or saved["second"] > now_s:
-            raise _Unusable("it is from before a reboot")
         if logic.tracker is None or saved["identity"] != logic.tracker.identity:
             raise _Unusable("it belongs to another model or method")
-        logic.resume(saved["second"], saved["tracker"])
+        if saved["boot_id"] == self._boot_id and saved["second"] <= now_s:
+            logic.resume(saved["second"], saved["tracker"])
+            log.info("resumed the shift as it was %.0f s ago", now_s - saved["second"])
+        elif logic.tracker.model.route_map:
+            logic.tracker.recall_place(saved["tracker"])
+            log.info("a new shift begins, with the place from before the reboot as a hint")
+        else:
+            raise _Unusable("it is from before a reboot")

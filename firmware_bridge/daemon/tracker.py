@@ -71,9 +71,17 @@ class Tracker:
         """Goes on from what `save` gave with the same identity. Changes nothing if it fails."""
         self._start(self.model, self.estimator.method, restored(TrackerState, saved))
 
+    def recall_place(self, saved: Any) -> None:
+        """Begins a shift with the place that `save` gave before a reboot, as a hint."""
+        locator, state = restored(TrackerState, saved).estimator.locator, EstimatorState.new(self.model)
+        state.locator = locator and locator.after_reboot()
+        self._start(self.model, self.estimator.method, TrackerState(state))
+
     def _adopt(self, model: Model) -> None:
-        last_trip = self._state.last_trip
-        self._start(model, self.estimator.method, TrackerState(EstimatorState.new(model), last_trip=last_trip))
+        last_trip, before, state = self._state.last_trip, self.estimator.state, EstimatorState.new(model)
+        if model.route_map and self.model.route_map and model.route_map.same_places(self.model.route_map):
+            state.locator, state.countdown = before.locator, before.countdown
+        self._start(model, self.estimator.method, TrackerState(state, last_trip=last_trip))
         if last_trip:
             self.estimator.follow(last_trip)
 

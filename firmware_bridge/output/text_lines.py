@@ -68,10 +68,6 @@ def published_lines(estimates: Estimates, calibration_id: int, identifiers: Iden
     return _joined(*columns)
 
 
-def candump_lines(second: Ints, identifier: Identifier, payloads: NDArray[np.uint8]) -> bytes:
-    return _joined(*_candump_columns(second, identifier, payloads))
-
-
 def _candump_columns(second: Ints, identifier: Identifier, payloads: NDArray[np.uint8]) -> list[Column]:
     opening = np.full(len(second), b"(")
     middle = np.full(len(second), f".000000) can0 {identifier}#".encode())

@@ -14,8 +14,10 @@ _SMOOTH_CELLS = 5  # a repeat is a few cells off here and there
 _TREND_CELLS = 60  # slower changes are traffic, and no mark of a place
 _STOP_S = 8  # a longer stop is no clearer mark
 _LEAST_ENERGY = 1e-3  # an even speed is like nothing
-_ALIKE = 0.6  # the least correlation of a repeat. Unrelated streets reach 0.5, and a true repeat mostly 0.8
+# The least correlation of a repeat of _OVERLAP_CELLS, which unrelated streets nearly reach, and of a far longer one.
+_ALIKE_WHEN_SHORT, _ALIKE_WHEN_LONG = 0.6, 0.4
 _LOOPS_IN_LAG = (3, 2, 1)  # the best lag may span several loops
+_ALMOST = 0.8  # a part of that lag is the loop if it repeats this nearly as well
 _SAME_LENGTH = 0.02
 
 
@@ -31,14 +33,13 @@ def find_seed(drive: Drive) -> Seed | None:
         return None
     profile = _profile(drive)
     score = _lag_scores(profile, longest)
+    repeats = []
     for loops in _LOOPS_IN_LAG:
-        lag = int(score.argmax()) / loops
-        low, high = round(lag * (1 - _SAME_LENGTH)), round(lag * (1 + _SAME_LENGTH))
-        if lag >= SHORTEST_CELLS:
-            seed = _best_repeat(profile, low + int(score[low:high].argmax()))
-            if seed.likeness >= _ALIKE:
-                return seed
-    return None
+        if (lag := int(score.argmax()) / loops) >= SHORTEST_CELLS:
+            low, high = round(lag * (1 - _SAME_LENGTH)), round(lag * (1 + _SAME_LENGTH))
+            repeats.append(_best_repeat(profile, low + int(score[low:high].argmax())))
+    seeds = list(filter(None, repeats))
+    return next((seed for seed in seeds if seed.likeness >= _ALMOST * seeds[-1].likeness), None)
 
 
 def most_typical(seeds: dict[Drive, Seed]) -> Drive:
@@ -69,12 +70,14 @@ def _lag_scores(profile: Floats, longest: int) -> Floats:
     return score
 
 
-def _best_repeat(profile: Floats, cells: int) -> Seed:
+def _best_repeat(profile: Floats, cells: int) -> Seed | None:
     width = min(max(cells, _OVERLAP_CELLS), len(profile) - cells)
     products = _sums(profile[:-cells] * profile[cells:], width)
     energy = _sums(profile * profile, width).clip(min=_LEAST_ENERGY * width)
     likeness = products / np.sqrt(energy[:-cells] * energy[cells:])
     best = int(likeness.argmax())
+    if likeness[best] < max(_ALIKE_WHEN_SHORT * math.sqrt(_OVERLAP_CELLS / width), _ALIKE_WHEN_LONG):
+        return None
     # All between a stretch and its repeat lies on the loop, so the seed begins in the stretch's middle.
     return Seed(float(likeness[best]), best + width // 2, cells)
 

@@ -107,6 +107,12 @@ class RouteMap:
     def time_weights(self) -> dict[int, Floats]:
         return {run.number: np.array(run.time_weights) / TIME_WEIGHT_STEPS for run in self.runs}
 
+    def same_places(self, other: "RouteMap") -> bool:
+        """Whether a place on one is that place on the other, as after `calibrate`."""
+        return self.runs == other.runs and all(
+            np.array_equal(own.weights, others.weights) for own, others in zip(self.routes, other.routes, strict=False)
+        )
+
     def legs_at(self, route: Ints, place_m: Floats) -> tuple[Ints, Floats]:
         """For places on the routes' loops: the index of each one's leg, and how far along that it is."""
         lengths_m, offsets_m, starts_m = self._end_to_end

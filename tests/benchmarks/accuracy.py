@@ -9,10 +9,9 @@ from firmware_bridge.speed.source import InputOptions
 from offline_training.evaluate.baselines import BASELINES
 from offline_training.evaluate.evaluation import PREDICTORS, evaluate
 from offline_training.evaluate.verdict import score_table
-from offline_training.fit.fitting import fit
-from offline_training.fit.traces import trace_shifts
 from offline_training.settings import Settings
-from offline_training.shifts import cut_shifts, read_samples
+from offline_training.shifts import cut_for, cut_shifts, read_samples
+from offline_training.training import learn_model
 from predictor.thresholds import Thresholds
 from tests.support import DATA
 
@@ -23,8 +22,8 @@ def shifts_in(folder, settings, unit=None):
 
 
 def scored(trained, tested, settings):
-    traces = trace_shifts([shift.samples for shift in trained], settings.thresholds)
-    return evaluate(tested, fit(traces, settings).model)
+    model = learn_model([shift.samples for shift in trained], settings)
+    return evaluate(cut_for(model, [shift.samples for shift in tested]), model)
 
 
 def cross_validated(name, shifts, folds, settings):

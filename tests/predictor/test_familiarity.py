@@ -5,6 +5,7 @@ from firmware_bridge.bench.synthetic import NORMAL, synthetic_shift
 from predictor.estimator import Estimator, Status
 from predictor.familiarity import SETTLED_S, Familiar, Watch
 from predictor.statistics import Term
+from tests.driving import cruise
 from tests.support import samples_of
 
 CITY = np.trim_zeros(synthetic_shift(0, [NORMAL]), "b")
@@ -14,19 +15,19 @@ def status(model, *parts):
     return Estimator(model).feed(samples_of(np.concatenate(parts))).status
 
 
-def test_motorway_is_unfamiliar_within_seconds_even_late_in_a_trip(example_model):
-    published = status(example_model, CITY, np.full(300, 85), np.zeros(121), CITY)
+def test_motorway_is_unfamiliar_within_seconds_even_late_in_a_trip(mapless_model):
+    published = status(mapless_model, CITY, cruise(85, 300), np.zeros(121), CITY)
     assert Status.UNFAMILIAR not in published[: len(CITY)]
     assert set(published[len(CITY) + 10 : len(CITY) + 300]) == {Status.UNFAMILIAR}
     assert Status.UNFAMILIAR not in published[-len(CITY) :]
 
 
-def test_one_spike_is_not_unfamiliar(example_model):
-    assert Status.UNFAMILIAR not in status(example_model, CITY[:900], [150], CITY[900:])
+def test_one_spike_is_not_unfamiliar(mapless_model):
+    assert Status.UNFAMILIAR not in status(mapless_model, CITY[:900], [150], CITY[900:])
 
 
-def test_steady_country_road_is_unfamiliar_until_the_trip_looks_usual_again(example_model):
-    published = status(example_model, [0], np.full(400, 50), CITY, CITY)
+def test_steady_country_road_is_unfamiliar_until_the_trip_looks_usual_again(mapless_model):
+    published = status(mapless_model, [0], cruise(50, 400), CITY, CITY)
     assert published[400] == Status.UNFAMILIAR
     assert published[-1] == Status.TRACKING
     assert np.count_nonzero(np.diff(published == Status.UNFAMILIAR)) == 2
@@ -39,3 +40,8 @@ def test_strange_trip_is_familiar_again_only_well_below_the_limit(blocks):
         sums = np.full((len(levels), len(Term)), SETTLED_S)
         published += watch.unfamiliar(familiar, np.zeros(len(levels)), sums, 0.5 + levels[:, np.newaxis]).tolist()
     assert published == [False, True, True, True, True, False, False]
+
+
+def test_moving_speed_is_unfamiliar_from_its_181st_second_without_a_change(mapless_model):
+    published = status(mapless_model, [0] * 200, [17] * 200, [18] * 10)
+    assert np.flatnonzero(published == Status.UNFAMILIAR).tolist() == list(range(380, 400))

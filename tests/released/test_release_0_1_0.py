@@ -2,7 +2,7 @@
 
 The files in `0.1.0/` were made by that release (commit 9981c23) from synthetic driving, and must never be made again.
 The recording has seven trips, a short and a long hole, and a stretch of unfamiliar speed. The states were saved in the
-middle of its fourth trip.
+middle of its fourth trip. `example.msgpack` is that release's example model, credited in `models/README.md`.
 """
 
 import gzip

@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
 
 import numpy as np
 import pytest
 
 from firmware_bridge.bench.synthetic import synthetic_shift
+from tests.driving import MAPLESS
 from tests.support import public, refusal, tripcast, write_table
 
 
@@ -15,17 +17,17 @@ def trained(folder, *args):
 
 def test_route_83_gives_the_known_trips_and_twice_the_same_bytes(tmp_path):
     logs = public("ztbus/route-83/train")
-    model, summary = trained(tmp_path, logs)
+    model, summary = trained(tmp_path, logs, "--no-map")
     assert model["trained_on"]["trips"] == 1657
     assert model["trained_on"]["snippets"] == pytest.approx(17_189, abs=20)
     assert [centroid[1] for centroid in model["trips"]["centroids"]] == pytest.approx([15.7, 17.3, 19.0], abs=0.1)
     assert "Terminals are being missed" in summary
-    tripcast("train", *sorted(logs.iterdir(), reverse=True), "-o", tmp_path / "again")
+    tripcast("train", *sorted(logs.iterdir(), reverse=True), "--no-map", "-o", tmp_path / "again", env=os.environ)
     assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
 
 
 def test_pca_on_route_83_picks_the_features_of_acceleration(tmp_path):
-    model, _ = trained(tmp_path, public("ztbus/route-83/train"), "--features", "pca")
+    model, _ = trained(tmp_path, public("ztbus/route-83/train"), "--features", "pca", "--no-map")
     assert model["trips"]["features"][:2] == ["rms_acceleration", "pke"]
     assert model["trips"]["features"][2] in ("mean_acceleration", "mean_deceleration")  # loadings 0.384 and 0.380
 
@@ -62,7 +64,7 @@ def test_copied_logs_count_once(tmp_path, synthetic_logs):
     warning = tripcast("train", synthetic_logs, copies, "-o", tmp_path / "twice").stderr
     assert "left out 10 of 22 shifts as copies" in warning
     assert (tmp_path / "twice").read_bytes() == (tmp_path / "once").read_bytes()
-    scoring = ["--model", "example", "--json"]
+    scoring = ["--model", MAPLESS, "--json"]
     once = tripcast("evaluate", synthetic_logs, *scoring).stdout
     assert tripcast("evaluate", synthetic_logs, copies, *scoring).stdout == once
 

@@ -26,9 +26,7 @@ def execute(args: argparse.Namespace) -> None:
         return
     paragraph(f"Calibration id 0x{model.calibration_id:04X}. Trained on {model.trained_on}.")
     if model.route_map:
-        plan = (
-            "It has a charge plan." if model.charge_plan else "`tripcast calibrate` can add a charge plan."
-        )
+        plan = "It has a charge plan." if model.charge_plan else "`tripcast calibrate` can add a charge plan."
         paragraph(f"{map_words.overview(model.route_map)} {plan}")
         table(map_words.run_table(model.route_map))
     else:

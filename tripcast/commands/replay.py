@@ -7,12 +7,12 @@ from pathlib import Path
 
 from firmware_bridge.model_store import EXAMPLE as EXAMPLE_MODEL
 from firmware_bridge.model_store import load_model
-from firmware_bridge.output import published_frame, text_lines
+from firmware_bridge.output import text_lines, trip_table
 from firmware_bridge.replay import replay
 from predictor.statistics import Term
 from predictor.trip_scores import TripResult
 from tripcast.input_options import add_input_options, input_options
-from tripcast.options import add_identifier, add_method
+from tripcast.options import add_identifier, add_method, identifiers
 from tripcast.output_checks import check_outputs
 from tripcast.terminal import clock, is_standard_output, output_file, table
 
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE|-", help="write a row for each second")
     parser.add_argument("--frames", type=Path, metavar="FILE|-", help="write the published frames as a candump log")
+    parser.add_argument("--trips", type=Path, metavar="FILE|-", help="write a row for each trip, with its statistics")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the shift as .png, .svg or .pdf")
     add_identifier(parser)
     add_input_options(parser)
@@ -34,17 +35,19 @@ def execute(args: argparse.Namespace) -> None:
     from firmware_bridge.logs.findings import Findings
     from firmware_bridge.logs.recordings import read_recordings
 
-    check_outputs([args.csv, args.frames, args.plot], [args.log, args.model, args.dbc])
+    outputs, frame_identifiers = [args.csv, args.frames, args.trips, args.plot], identifiers(args)
+    check_outputs(outputs, [args.log, args.model, args.dbc])
     plot = None
     if args.plot:
         from offline_training.report.shift_plot import ShiftPlot
 
         plot = ShiftPlot(args.plot)
     model, findings = load_model(args.model or EXAMPLE_MODEL), Findings()
-    piped = any(map(is_standard_output, (args.csv, args.frames, args.plot)))
-    header, counter = text_lines.csv_header(len(model.trips)), 0
+    piped = any(map(is_standard_output, outputs))
+    header, counter = text_lines.csv_header(len(model.trips), with_places=model.route_map is not None), 0
     with ExitStack() as stack:
-        csv, frames = (path and stack.enter_context(output_file(path)) for path in (args.csv, args.frames))
+        csv, frames, trips = (path and stack.enter_context(output_file(path)) for path in outputs[:3])
+        trips_header = trip_table.HEADER
         for recording in read_recordings([args.log], input_options(args), model.thresholds, findings):
             results: list[TripResult] = []
             span_s: list[int] = []
@@ -57,13 +60,17 @@ def execute(args: argparse.Namespace) -> None:
                     csv.write(header + text_lines.csv_rows(estimates.samples, estimates))
                     header = b""
                 if frames:
-                    payloads = published_frame.encode(estimates, model.calibration_id, counter)
-                    frames.write(text_lines.candump_lines(second, args.identifier, payloads))
+                    frames.write(
+                        text_lines.published_lines(estimates, model.calibration_id, frame_identifiers, counter)
+                    )
                     counter += len(estimates)
+            if trips and span_s:
+                trips.write(trips_header + trip_table.csv_rows(recording.name, results))
+                trips_header = b""
             if plot:
                 plot.end_recording(recording.name, results)
             if span_s and not piped:
-                _summarise(recording.name, span_s[0], span_s[1], results)
+                _summarise(recording.name, span_s[0], span_s[1], results, mapped=model.route_map is not None)
         if plot:
             plot.save(model)
     notes = [f"speed from {source}: {seconds:,} s" for source, seconds in findings.sources.most_common()]
@@ -72,12 +79,13 @@ def execute(args: argparse.Namespace) -> None:
         print("tripcast: used the example model (Zurich, route 83); give your own with --model", file=sys.stderr)
 
 
-def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) -> None:
+def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult], mapped: bool) -> None:
     trips = f"{len(results)} trips" if len(results) > 1 else f"{len(results) or 'no'} trip"
     print(f"{name}: {clock(last_s - first_s + 1)}, {trips}")
     rows = [
         [
             f"{number} (partial)" if result.segment.partial else number,
+            *([result.segment.run or "-"] if mapped else []),
             clock(result.segment.first_s - first_s),
             clock(result.segment.duration_s),
             f"{result.segment.distance_m / 1000:.2f}",
@@ -90,4 +98,5 @@ def _summarise(name: str, first_s: int, last_s: int, results: list[TripResult]) 
         for number, result in enumerate(results, 1)
     ]
     if rows:
-        table([["trip", "start", "lasts", "km", "km/h", "snippets", "class", "seconds right", "changes"], *rows])
+        titles = ["start", "lasts", "km", "km/h", "snippets", "class", "seconds right", "changes"]
+        table([["trip", *(["run"] if mapped else []), *titles], *rows])

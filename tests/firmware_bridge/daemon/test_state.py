@@ -83,17 +83,17 @@ def test_unusable_state_is_set_aside_with_one_line(bench, tmp_path, caplog, spoi
     assert path.with_suffix(".set-aside").read_bytes() == spoilt
 
 
-def test_new_model_takes_over_when_the_trip_closes_and_a_bad_one_never(bench, tmp_path, example_model, caplog):
+def test_new_model_takes_over_when_the_trip_closes_and_a_bad_one_never(bench, tmp_path, mapless_model, caplog):
     path = tmp_path / "model"
-    save_model(replace(example_model, calibration_id=1), path)
+    save_model(replace(mapless_model, calibration_id=1), path)
     daemon = bench(model=str(path), method=Method.PAPER)
     daemon.drive(TRIP)
-    save_model(replace(example_model, calibration_id=2), path)
+    save_model(replace(mapless_model, calibration_id=2), path)
     loop.reload_model(daemon.plan)
     daemon.drive([0] * 125)
     assert {f["CalibrationId"] for f in daemon.published if f["Status"] == "tracking"} == {1}
     assert daemon.published[-1]["CalibrationId"] == 2
-    assert prediction(daemon)["probabilities"] == example_model.transition[2].round(3).tolist()
+    assert prediction(daemon)["probabilities"] == mapless_model.transition[2].round(3).tolist()
 
     path.write_bytes(path.read_bytes()[:-1])
     loop.reload_model(daemon.plan)
@@ -101,4 +101,4 @@ def test_new_model_takes_over_when_the_trip_closes_and_a_bad_one_never(bench, tm
     daemon.drive([0] * 3)
     assert "the running model stays" in caplog.text
     assert daemon.published[-1]["CalibrationId"] == 2
-    assert prediction(daemon)["probabilities"] == example_model.initial.round(3).tolist()
+    assert prediction(daemon)["probabilities"] == mapless_model.initial.round(3).tolist()

@@ -13,22 +13,23 @@ from offline_training.evaluate.verdict import headline
 from offline_training.shifts import cut_shifts
 from predictor.estimator import Estimator, Method
 from predictor.statistics import STATISTICS
+from tests.driving import MAPLESS
 from tests.predictor import reference
 from tests.support import public, refusal, samples_of, tripcast, write_table
 
 
 @pytest.fixture(scope="module")
-def shifts(example_model):
+def shifts(mapless_model):
     drives = [synthetic_shift(seed, trip_m=4000) for seed in range(4)]
     drives[0][500:510] = math.nan
-    return [s for drive in drives for s in cut_shifts([samples_of(drive)], example_model.thresholds)]
+    return [s for drive in drives for s in cut_shifts([samples_of(drive)], mapless_model.thresholds)]
 
 
 @pytest.mark.parametrize("method", Method)
-def test_scores_equal_scikit_learns_on_what_the_core_publishes(example_model, shifts, method):
+def test_scores_equal_scikit_learns_on_what_the_core_publishes(mapless_model, shifts, method):
     true, published, early, probabilities, changes = [], [], [], [], []
     for shift in shifts:
-        estimates = Estimator(example_model, method).feed(shift.samples)
+        estimates = Estimator(mapless_model, method).feed(shift.samples)
         for trip, true_class in estimates.trips:
             classes = estimates.trip_class[shift.rows(trip)]
             true += [true_class] * len(classes)
@@ -36,7 +37,7 @@ def test_scores_equal_scikit_learns_on_what_the_core_publishes(example_model, sh
             early += [second < 300 for second in range(len(classes))]
             probabilities += estimates.probabilities[shift.rows(trip)].tolist()
             changes.append(np.count_nonzero(np.diff(classes[classes > 0])))
-    evaluation = evaluate(shifts, example_model)
+    evaluation = evaluate(shifts, mapless_model)
     score = evaluation.scores[method]
     assert 0 in published
     assert score.accuracy == pytest.approx(metrics.accuracy_score(true, published))
@@ -56,28 +57,28 @@ def test_scores_equal_scikit_learns_on_what_the_core_publishes(example_model, sh
         assert evaluation.calibration.error == pytest.approx(error)
 
 
-def test_window_and_trip_so_far_classify_those_seconds(example_model, shifts):
-    shift, trips = shifts[1], example_model.trips
+def test_window_and_trip_so_far_classify_those_seconds(mapless_model, shifts):
+    shift, trips = shifts[1], mapless_model.trips
     speeds, first_s = shift.samples.speed_kmh.tolist(), shift.trips[1].segment.first_s
-    _, baselines, *_ = baseline_classes(shift, example_model, np.ones((3, len(speeds))))
+    _, baselines, *_ = baseline_classes(shift, mapless_model, np.ones((3, len(speeds))))
     for age_s in range(10, len(baselines["window"]), 23):
         for name, start_s in (("so_far", first_s), ("window", first_s + max(0, age_s - 299))):
             values = dict(zip(STATISTICS, reference.statistics(speeds, start_s, first_s + age_s), strict=True))
             assert baselines[name][age_s] == trips.classify(np.array([values[feature] for feature in trips.features]))
 
 
-def test_ablation_equals_the_core_with_snippets_that_say_nothing(example_model, shifts):
-    telling = replace(example_model, emission=np.eye(3) * 0.7 + 0.1)
+def test_ablation_equals_the_core_with_snippets_that_say_nothing(mapless_model, shifts):
+    telling = replace(mapless_model, emission=np.eye(3) * 0.7 + 0.1)
     scores = evaluate(shifts[1:], telling).scores
-    deaf = evaluate(shifts[1:], replace(example_model, emission=np.full((3, 3), 1 / 3))).scores["fused"]
+    deaf = evaluate(shifts[1:], replace(mapless_model, emission=np.full((3, 3), 1 / 3))).scores["fused"]
     assert np.array_equal(scores["fused_without_snippets"].seconds, deaf.seconds)
     assert not np.array_equal(scores["fused"].seconds, deaf.seconds)
 
 
-def test_model_that_does_not_beat_a_baseline_is_called_no_better(example_model):
+def test_model_that_does_not_beat_a_baseline_is_called_no_better(mapless_model):
     crawl = samples_of([0, *([8] * 20 + [0] * 20) * 30])
-    shifts = [shift for _ in range(3) for shift in cut_shifts([crawl], example_model.thresholds)]
-    assert "The model is no better than that baseline." in headline(evaluate(shifts, example_model))
+    shifts = [shift for _ in range(3) for shift in cut_shifts([crawl], mapless_model.thresholds)]
+    assert "The model is no better than that baseline." in headline(evaluate(shifts, mapless_model))
 
 
 def test_overlap_with_the_training_data_is_said_even_without_dates(tmp_path, synthetic_logs):
@@ -92,8 +93,8 @@ def test_logs_without_a_trip_are_refused(tmp_path):
     assert "no whole trip" in refusal("evaluate", write_table(tmp_path / "a.csv", [0] * 9), "--model", "example")
 
 
-def test_example_model_meets_its_targets_on_later_shifts():
-    figures = json.loads(tripcast("evaluate", public("ztbus/route-83/test"), "--model", "example", "--json").stdout)
+def test_model_without_a_map_meets_its_targets_on_later_shifts():
+    figures = json.loads(tripcast("evaluate", public("ztbus/route-83/test"), "--model", MAPLESS, "--json").stdout)
     fused, paper = figures["predictors"]["fused"], figures["predictors"]["paper"]
     assert not figures["overlaps_training_data"]
     assert paper["accuracy"] == pytest.approx(0.41, abs=0.02)

@@ -22,7 +22,7 @@ def test_training_sees_the_evidence_that_the_bus_will_see(synthetic_logs, settin
     forward = ForwardFilter(model.initial, model.transition, model.emission)
     beliefs = list(beliefs_along(shift.trips, forward, model.trips, model.snippets, model.thresholds))
     on_board = Estimator(model).feed(shift.samples).probabilities
-    (traces,) = trace_shifts([shift.samples], model.thresholds).values()
+    (traces,) = trace_shifts([shift], model.thresholds).values()
     for trace in traces:
         rows = traced_evidence(model.forecast.norms, [traces], [beliefs], {trace})
         expected = model.forecast.probabilities(rows, np.zeros(len(model.forecast.weights)), trace.distance_m).T
@@ -31,5 +31,5 @@ def test_training_sees_the_evidence_that_the_bus_will_see(synthetic_logs, settin
     once = traced_evidence(model.forecast.norms, [traces], [beliefs], set(traces))
     twice = traced_evidence(model.forecast.norms, [traces] * 2, [beliefs] * 2, set(traces))
     np.testing.assert_allclose(twice, np.hstack((once, once)), atol=1e-9)
-    assert len(model_file.pack(model)) + 300 * 5 <= model_file.MAX_BYTES  # with the most fingerprints
+    assert len(model_file.pack(model)) + 300 * 5 <= 16 * 1024  # with the most fingerprints
     assert training.held_out.description == "the last 2 of 12 days"

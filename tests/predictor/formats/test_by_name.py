@@ -28,7 +28,7 @@ def through_a_file(state):
 
 def test_fields_are_stored_under_their_names_and_come_back_with_their_types():
     state = Outer(3, trip=Segment(1, 9, (4, 5)), runs=[(1, 0.5)])
-    assert stored(state)["trip"] == {"first_s": 1, "last_s": 9, "sums": [4, 5], "partial": False}
+    assert stored(state)["trip"] == {"first_s": 1, "last_s": 9, "sums": [4, 5], "partial": False, "run": 0}
     assert through_a_file(state) == state
     assert through_a_file(state).trip.duration_s == 9
 

@@ -31,8 +31,8 @@ def test_constants_are_those_of_version_1():
     }
 
 
-def test_layout_for_three_classes_and_patterns_is_that_of_version_1(example_model):
-    layout = Layout(example_model.forecast.norms, 3)
+def test_layout_for_three_classes_and_patterns_is_that_of_version_1(mapless_model):
+    layout = Layout(mapless_model.forecast.norms, 3)
     assert {block.name: rows.start for block, rows in layout.rows.items()} == {
         "DEVIATION_SO_FAR": 0,
         "PATTERN": 2,
