@@ -13,11 +13,15 @@ from tempfile import TemporaryFile
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from firmware_bridge.speed.j1939_speed import ccvs_data
 from predictor.sampler import Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
 from tripcast.cli import main
+
+# As on the command line. Beside a second worker, numpy's threads wait for each other more than they work.
+threadpool_limits(1)
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"

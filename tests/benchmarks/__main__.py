@@ -1,6 +1,6 @@
 """Times every command and the Python API beside the alternatives, and prints the tables of docs/benchmarks.md.
 
-Name sections to run only those: logs, commands, daemon, month.
+Name sections to run only those: logs, commands, fleet, daemon, month.
 """
 
 import compileall
@@ -11,10 +11,11 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import daemon, inputs
-from tests.support import ROOT
+from tests.support import DATA, ROOT
 
 BIN, HERE, OUT = Path(sys.executable).parent, Path(__file__).parent, inputs.FOLDER / "out"
 TRIPCAST = BIN / "tripcast"
+LONG_S = 5
 # A child's peak memory starts at its parent's, so a small process launches what is measured.
 LAUNCHER = """
 import os, sys, time
@@ -31,13 +32,22 @@ def timed(command, runs=3):
         status, seconds, peak = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, command]).split()
         assert int(status) == 0, command
         results.append((float(seconds), float(peak)))
+        if float(seconds) > LONG_S:
+            break
     return min(results)
 
 
 def in_turns(*commands):
-    """Each one's best of three rounds. A shared machine has slow spells, which should not all fall on one of them."""
-    rounds = [[timed(command, 1) for command in commands] for _ in range(3)]
-    return [min(results) for results in zip(*rounds, strict=True)]
+    """Each one's best of three rounds. A shared machine has slow spells, which should not all fall on one of them.
+
+    A command that takes many seconds outlasts those, and runs once.
+    """
+    results = {command: [] for command in commands}
+    for _ in range(3):
+        for command, earlier in results.items():
+            if not earlier or earlier[0][0] < LONG_S:
+                earlier.append(timed(command, 1))
+    return [min(each) for each in results.values()]
 
 
 def plain(script):
@@ -77,15 +87,15 @@ def logs():
     # python-can cannot read a log with symbolic names.
     alone = {"ASC with symbolic names": inputs.symbolic_asc(), "twelve candump logs in one": inputs.huge_log()}
     for name, log in alone.items():
-        seconds, peak = timed(f"{TRIPCAST} replay {log}", 2)
+        seconds, peak = timed(f"{TRIPCAST} replay {log}")
         row(name, f"{log.stat().st_size / 1e6:,.0f}", f"{seconds:.2f}", f"{peak:.0f}", "", "", "")
 
 
 def commands():
     header("Command", "Input", "Seconds", "Peak MB", "Million samples a second")
 
-    def show(name, what, command, samples=None, runs=3):
-        seconds, peak = timed(command, runs)
+    def show(name, what, command, samples=None):
+        seconds, peak = timed(command)
         row(name, what, f"{seconds:.2f}", f"{peak:.0f}", f"{samples / seconds / 1e6:.2f}" if samples else "")
 
     def api(code):
@@ -113,21 +123,28 @@ def commands():
     show("`evaluate`", "525 h in one table", f"{TRIPCAST} evaluate {table} {model}", rows)
     for what, folder in (("route 72, 15 shifts", other), ("route 83, 1,090 h", inputs.TRAIN)):
         show("`train`", what, f"{TRIPCAST} train {folder} -o {OUT}/model")
+        show("`train --no-map`", what, f"{TRIPCAST} train {folder} --no-map -o {OUT}/mapless")
         show("pandas and scikit-learn script", what, f"{sys.executable} {HERE / 'plain_trainer.py'} {folder}")
-        show("`train --report`", what, f"{TRIPCAST} train {folder} -o {OUT}/model --report {OUT}/report.html", runs=1)
-        show("`cycle`", what, f"{TRIPCAST} cycle {folder} {model} -o {OUT}/cycle.csv")
-    show(
-        "`train`", "ten scaled copies, 10,895 h", f"{TRIPCAST} train {inputs.ten_times_train()} -o {OUT}/model", runs=1
-    )
+        show("`train --report`", what, f"{TRIPCAST} train {folder} -o {OUT}/model --report {OUT}/report.html")
+        show("`cycle`", what, f"{TRIPCAST} cycle {folder} --model {OUT}/model -o {OUT}/cycle.csv")
+    powered, vehicle = DATA / "ztbus/with-power/route-83/train", DATA / "vehicles/supercapacitor.toml"
+    calibrate = f"{TRIPCAST} calibrate {powered} {model} --vehicle {vehicle} -o {OUT}/calibrated"
+    show("`calibrate`", "route 83, 65 shifts with power", calibrate)
     show("`simulate -o`", "a synthetic shift", f"{TRIPCAST} simulate -o -")
-    show("`simulate -o`", "525 h in one table", f"{TRIPCAST} simulate {table} -o -", rows, runs=1)
-    drive = "from firmware_bridge.bench.synthetic import synthetic_shift as s; v = s(0); p = t.Predictor(m); "
+    show("`simulate -o`", "525 h in one table", f"{TRIPCAST} simulate {table} -o -", rows)
+    drive = "from firmware_bridge.bench.route_drive import example_shift as s; v = s(0); p = t.Predictor(m); "
     show("API `feed`", "10,000 calls of one speed", api(drive + "[p.feed(x) for x in v.repeat(2)[:10000]]"))
     show("API `feed`", "2 million speeds", api(drive + "[p.feed(v[:8000]) for _ in range(250)]"), 2_000_000)
     show("API `replay`", "one shift", api(f"list(t.replay('{shift}', m))"))
     show("API `replay`", "525 h in one table", api(f"sum(map(len, t.replay('{table}', m)))"), rows)
     show("API `train`", "route 72, 15 shifts", api(f"t.train('{other}')"))
     show("API `train`", "route 83, 1,090 h", api(f"t.train('{inputs.TRAIN}')"))
+
+
+def fleet():
+    if inputs.TRAIN.exists():
+        seconds, peak = timed(f"{TRIPCAST} train {inputs.ten_times_train()} -o {OUT}/model")
+        print(f"\n`train` on ten scaled copies of route 83, 10,895 h, takes {seconds:.1f} s and {peak:,.0f} MB.")
 
 
 def service():
@@ -149,6 +166,6 @@ if __name__ == "__main__":
     for package in ("tripcast", "offline_training", "firmware_bridge", "predictor"):
         compileall.compile_dir(ROOT / package, quiet=1)  # as an installed package is
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {time.strftime('%Y-%m-%d')}")
-    sections = {"logs": logs, "commands": commands, "daemon": service, "month": month}
+    sections = {"logs": logs, "commands": commands, "fleet": fleet, "daemon": service, "month": month}
     for name in sys.argv[1:] or sections:
         sections[name]()

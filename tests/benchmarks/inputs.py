@@ -8,7 +8,7 @@ import shutil
 import can
 import numpy as np
 
-from firmware_bridge.bench.synthetic import synthetic_shift
+from firmware_bridge.bench.route_drive import example_shift
 from tests.support import DATA, ROOT
 
 FOLDER = ROOT / "build" / "bench"
@@ -36,7 +36,7 @@ def dbc():
 
 def frames(seconds, car=False):
     """700 a second. J1939: CCVS at 10 Hz from two nodes (one "not available"), TCO1 and EBC2 at 50 Hz. Car: 100 Hz."""
-    rng, speeds = random.Random(1), synthetic_shift(1)
+    rng, speeds = random.Random(1), example_shift(1)
     pgns = [*range(0xF001, 0xF00A), *range(0xF001, 0xF00A), *range(0xFEE0, 0xFEF0), *range(0xFF10, 0xFF18)]
     others = [
         rng.randrange(0x100, 0x7FF) if car else 0x18000000 | pgn << 8 | rng.choice([0, 3, 11, 39]) for pgn in pgns
