@@ -67,6 +67,11 @@ def make_pool(shifts: Sequence[Shift], model: Model, class_index: int | None) ->
         seconds.append(distribution(terms))
     if not trip_sums:
         which = "" if class_index is None else f" of class {class_index + 1}"
+        if model.route_map:
+            raise InputError(
+                f"the logs hold no trip{which} from terminal to terminal of the model's route; add logs of that "
+                "route, or use a model trained on these"
+            )
         raise InputError(f"the logs hold no whole trip{which} to build a cycle from; add logs")
     target_sums = np.sum(trip_sums, axis=0)
     target = whole_statistics(target_sums)

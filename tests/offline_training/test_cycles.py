@@ -7,13 +7,14 @@ from firmware_bridge.logs.findings import Findings
 from firmware_bridge.speed.source import InputOptions
 from offline_training.cycles.cycle import build_cycle
 from offline_training.cycles.pool import make_pool
-from offline_training.shifts import cut_shifts, read_samples
+from offline_training.shifts import cut_for, read_samples
+from tests.driving import MAPLESS
 from tests.predictor import reference
 from tests.support import public, refusal, tripcast
 
 
 def shifts_of(logs, model):
-    return cut_shifts(read_samples([logs], InputOptions(), model.thresholds, Findings()), model.thresholds)
+    return cut_for(model, read_samples([logs], InputOptions(), model.thresholds, Findings()))
 
 
 def whole_statistics(speeds):
@@ -39,14 +40,14 @@ def test_search_halves_the_papers_error_on_route_83_without_repeating_a_snippet(
     assert class_index is None or set(pool.trip_class[found.pieces + sampled.pieces]) == {class_index}
 
 
-def test_target_is_over_the_trips_joined_with_the_mean_of_their_maxima(synthetic_logs, example_model):
-    shifts = shifts_of(synthetic_logs / "day-00.csv", example_model)
+def test_target_is_over_the_trips_joined_with_the_mean_of_their_maxima(synthetic_logs, mapless_model):
+    shifts = shifts_of(synthetic_logs / "day-00.csv", mapless_model)
     trips = [[0, *shifts[0].samples.speed_kmh[shifts[0].rows(trip.segment)].tolist()] for trip in shifts[0].trips]
     joined = [speed for trip in trips for speed in trip] + [0]
     expected = reference.statistics(joined, 1, len(joined) - 1)
     expected[2:5] = np.mean([reference.statistics(trip, 1, len(trip) - 1)[2:5] for trip in trips], axis=0)
     expected[13] = whole_statistics(joined[1:])[13]
-    assert make_pool(shifts, example_model, None).target.statistics == pytest.approx(expected)
+    assert make_pool(shifts, mapless_model, None).target.statistics == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("method", ["search", "paper"])
@@ -54,7 +55,7 @@ def test_target_is_over_the_trips_joined_with_the_mean_of_their_maxima(synthetic
 def test_file_has_the_printed_statistics_rests_at_both_ends_and_follows_the_seed(
     tmp_path, synthetic_logs, method, duration_s
 ):
-    options = ["cycle", synthetic_logs, "--model", "example", "--method", method, "--duration", duration_s]
+    options = ["cycle", synthetic_logs, "--model", MAPLESS, "--method", method, "--duration", duration_s]
     shown = tripcast(*options, "-o", tmp_path / "a.csv").stdout.splitlines()
     assert (tmp_path / "a.csv").read_text().startswith("time_s,speed_kmh\n0,0.000\n")
     time_s, speeds = np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1).T
@@ -75,7 +76,9 @@ def test_file_has_the_printed_statistics_rests_at_both_ends_and_follows_the_seed
     ("options", "cause"), [(["--class", 4], "classes 1 to 3"), (["--duration", 50_000], "add logs")]
 )
 def test_impossible_cycle_is_refused(tmp_path, synthetic_logs, options, cause):
-    assert cause in refusal(
-        "cycle", synthetic_logs / "day-00.csv", "--model", "example", "-o", tmp_path / "a", *options
-    )
+    assert cause in refusal("cycle", synthetic_logs / "day-00.csv", "--model", MAPLESS, "-o", tmp_path / "a", *options)
     assert not (tmp_path / "a").exists()
+
+
+def test_logs_of_another_route_than_the_models_map_are_refused(synthetic_logs):
+    assert "from terminal to terminal" in refusal("cycle", synthetic_logs, "--model", "example", "-o", "-")

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from firmware_bridge.model_store import load_model
+from tests.driving import MAPLESS
 from tests.support import TRIPCAST, refusal, tripcast, write_table
 
 
@@ -53,7 +54,7 @@ def test_private_output_stays_private(tmp_path, log):
 
 
 def test_dash_is_standard_output_and_holds_nothing_else(tmp_path, synthetic_logs):
-    cycle = tripcast("cycle", synthetic_logs, "--model", "example", "--method", "paper", "-o", "-", cwd=tmp_path)
+    cycle = tripcast("cycle", synthetic_logs, "--model", MAPLESS, "--method", "paper", "-o", "-", cwd=tmp_path)
     assert {line.count(",") for line in cycle.stdout.splitlines()} == {1}
     with (tmp_path / "model").open("wb") as file:
         assert b"Trained on" in run("train", synthetic_logs, "-o", "-", stdout=file, cwd=tmp_path).stderr

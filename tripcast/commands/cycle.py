@@ -34,7 +34,7 @@ def execute(args: argparse.Namespace) -> None:
     from firmware_bridge.logs.findings import Findings
     from offline_training.cycles.cycle import DURATIONS_S, build_cycle
     from offline_training.cycles.pool import make_pool
-    from offline_training.shifts import cut_shifts, read_samples
+    from offline_training.shifts import cut_for, read_samples
 
     model = load_model(args.model)
     if args.trip_class not in (None, *range(1, len(model.trips) + 1)):
@@ -44,7 +44,7 @@ def execute(args: argparse.Namespace) -> None:
     if args.seed < 0:
         raise InputError(f"--seed is {args.seed}; it must be 0 or more")
     check_outputs([args.output], [*args.logs, args.model, args.dbc])
-    shifts = cut_shifts(read_samples(args.logs, input_options(args), model.thresholds, Findings()), model.thresholds)
+    shifts = cut_for(model, read_samples(args.logs, input_options(args), model.thresholds, Findings()))
     pool = make_pool(shifts, model, args.trip_class and args.trip_class - 1)
     cycle = build_cycle(pool, model, args.duration, args.method, args.seed)
     with output_file(args.output) as file:
