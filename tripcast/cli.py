@@ -20,13 +20,21 @@ COMMANDS = {
     "replay": "show what would have been published for a log",
     "evaluate": "score a model on logs, beside baselines",
     "cycle": "build a representative driving cycle",
+    "calibrate": "tune an energy manager on logs, and simulate the fuel that it saves",
     "run": "publish the trip class live on a CAN bus",
     "status": "show what the running daemon is doing",
     "simulate": "play a drive as J1939 speed onto a bench bus, or into a file",
     "monitor": "decode the published frames live, and flag faults",
     "dbc": "print the definition of the published frame",
 }
-_EXTRAS = {"sklearn": "offline", "threadpoolctl": "offline", "matplotlib": "offline", "jinja2": "offline"}
+_EXTRAS = {
+    "sklearn": "offline",
+    "threadpoolctl": "offline",
+    "matplotlib": "offline",
+    "jinja2": "offline",
+    "numba": "offline",
+    "cma": "offline",
+}
 _EXIT_INTERRUPTED, _EXIT_CLOSED_PIPE = 130, 141  # as the shell reports SIGINT and SIGPIPE
 _BAD_PATH = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
