@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgpack
@@ -22,16 +21,11 @@ FORMAT = "tripcast-model"
 _VERSIONS = {1: _Version(model_v1.read, model_v1.MAX_BYTES), 2: _Version(model_v2.read, model_v2.MAX_BYTES)}
 VERSION = max(_VERSIONS)
 MAX_BYTES = max(version.max_bytes for version in _VERSIONS.values())
-_J1939_VALID_VALUES = 0xFB00
 
 
 def checksum(model: Model) -> int:
     """The checksum in the model's file, which is also its identity."""
     return _crc(model_writer.content(model))
-
-
-def with_hashed_calibration_id(model: Model) -> Model:
-    return replace(model, calibration_id=checksum(replace(model, calibration_id=0)) % _J1939_VALID_VALUES)
 
 
 def pack(model: Model) -> bytes:

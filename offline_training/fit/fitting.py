@@ -16,10 +16,10 @@ from offline_training.fit.traces import Trace
 from offline_training.settings import Settings
 from offline_training.shifts import Shift, statistics_of, whole_trips
 from offline_training.trip_lengths import layover_advice
+from predictor.calibration_id import id_of_classes
 from predictor.errors import InputError
 from predictor.forward_filter import ForwardFilter
 from predictor.model import Model
-from predictor.model_file import with_hashed_calibration_id
 from predictor.place.route_map import RouteMap
 
 MIN_TRIPS_PER_CLASS = 10
@@ -87,9 +87,8 @@ def _fit(
         calibration_id=0,
         route_map=route_map,
     )
-    if settings.calibration_id is None:
-        return Fit(with_hashed_calibration_id(model), trips, snippets)
-    return Fit(replace(model, calibration_id=settings.calibration_id), trips, snippets)
+    calibration_id = id_of_classes(model) if settings.calibration_id is None else settings.calibration_id
+    return Fit(replace(model, calibration_id=calibration_id), trips, snippets)
 
 
 def _patterns_for(route_map: RouteMap | None) -> int:
