@@ -82,6 +82,7 @@ def power_columns(header: list[str]) -> list[int]:
         index
         for index, title in enumerate(header)
         if (re.search(f"{POWER.words}|leistung", words(title)) or POWER.unit_in(title) == "kW")
+        and not _SPEED.search(words(title))
         and not _OTHER_POWER.search(words(title))
     ]
 

@@ -164,6 +164,8 @@ def layout_under(lines: list[str], separator: str, request: Request) -> Layout:
         label = columns.unit_in_rows(header, rows) or label
     units = {speed: SPEED.agreed_unit(f"column '{titles[speed]}'", label, options.speed_unit)}
     power, unstated_power = _power(header, titles, request.power) if request.power else (None, None)
+    if power == speed:
+        raise InputError(f"column '{titles[speed]}' cannot be both the speed and the power; check --power-column")
     if request.power and power is not None:
         units[power] = POWER.agreed_unit(f"column '{titles[power]}'", titles[power], request.power.unit)
     vehicle = _required(header, options.vehicle_column, "--vehicle-column") if options.vehicle_column else None

@@ -22,7 +22,7 @@ _SLACK = 1.1  # for a logger whose clock runs a little slow
 _BRIDGED_STEPS = 2.5  # one missing row is bridged; more are a hole
 _ZERO_KMH, _AT_REST_KMH, _PULLING_AWAY_KMH = 0.001, 1, 15
 _LONGEST_REST_S, _LONGEST_STEADY_S = 3600, 60  # a longer silence means that the logger was off
-_ROWS_TO_JUDGE = 5000
+_FEWEST_TO_JUDGE, _MOST_TO_JUDGE = 500, 5000  # rows
 _MOST_ADDED = 1 << 17  # seconds in one block
 
 _Filler: TypeAlias = Callable[[Entries], Entries]  # gives the seconds to add between these rows
@@ -40,11 +40,11 @@ def oldest_first(blocks: Iterator[Entries]) -> Iterator[Entries]:
 
 
 def each_second(blocks: Iterator[Entries]) -> Iterator[Entries]:
-    """Takes entries in order of time. The pace is judged anew in each large block, as a table may join several logs."""
+    """Takes entries in order of time. The pace is judged anew wherever there is much driving: logs may be joined."""
     fill: _Filler | None = None
     carried = NO_ENTRIES
     for index, block in enumerate(blocks):
-        if index == 0 or block.size >= _ROWS_TO_JUDGE:
+        if index == 0 or np.count_nonzero(np.abs(block.speed_kmh) > _PULLING_AWAY_KMH) >= _FEWEST_TO_JUDGE:
             fill = _filler(block)
         block, carried = Entries.joined([carried, block]), NO_ENTRIES
         if fill:
@@ -61,7 +61,7 @@ def _filler(entries: Entries) -> _Filler | None:
     known = entries.where(~np.isnan(entries.speed_kmh))
     steps_s = np.diff(known.time_s)
     moving = np.abs(known.speed_kmh) >= _AT_REST_KMH
-    driven_s = steps_s[moving[1:] & (steps_s > 0)][:_ROWS_TO_JUDGE]  # many loggers slow down while parked
+    driven_s = steps_s[moving[1:] & (steps_s > 0)][:_MOST_TO_JUDGE]  # many loggers slow down while parked
     if len(driven_s) < 2:
         return None
     step_s = middle(driven_s)
@@ -112,11 +112,10 @@ def _interpolated(longest_s: float, entries: Entries) -> Entries:
     """The seconds between two speeds lie on a straight line."""
     known = entries.where(~np.isnan(entries.speed_kmh))
     second, _ = _seconds_between(known.time_s, np.diff(known.time_s) <= longest_s)
-    added = Entries.blank(second)
-    if added.size:
-        added.speed_kmh[:] = np.interp(second, known.time_s, known.speed_kmh)
-        added.power_kw[:] = np.interp(second, known.time_s, known.power_kw)
-    return added
+    if not len(second):
+        return NO_ENTRIES
+    speed_kmh, power_kw = (np.interp(second, known.time_s, values) for values in (known.speed_kmh, known.power_kw))
+    return Entries.blank(second)._replace(speed_kmh=speed_kmh, power_kw=power_kw)
 
 
 def _seconds_between(time_s: Floats, bridged: Bools) -> tuple[Floats, Ints]:

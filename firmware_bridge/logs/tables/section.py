@@ -103,8 +103,7 @@ class Section:
 
     def _in_units(self, time_s: Floats, values: dict[int, Floats]) -> Entries:
         layout, timed = self.layout, np.isfinite(time_s)
-        entries = Entries.blank(time_s)
-        entries = entries._replace(speed_kmh=_in_kmh(values[layout.speed], layout.units[layout.speed]))
+        entries = Entries.blank(time_s)._replace(speed_kmh=_in_kmh(values[layout.speed], layout.units[layout.speed]))
         if layout.power is not None:
             power_kw = values[layout.power] * POWER.units[layout.units[layout.power]].factor
             entries = entries._replace(power_kw=np.where(np.isfinite(power_kw), power_kw, np.nan))

@@ -1,7 +1,9 @@
 """A speed table from its first header to its end, and the checks that it holds the speed of one vehicle."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,11 @@ _DATE_EXAMPLES = 500  # from each block
 _FEWEST_LINES = 30  # by which a new header's rows are judged, if more are to come
 
 
+class _Part(NamedTuple):
+    text: bytes
+    has_header: bool  # as its first line
+
+
 class Table:
     def __init__(self, blocks: Iterator[bytes], layout: Layout, request: Request, tally: Tally) -> None:
         self._request, self._tally = request, tally
@@ -40,7 +47,7 @@ class Table:
 
     def entries(self) -> Iterator[Entries]:
         """In the table's order, and as stamped."""
-        for index, entries in enumerate(self._parsed()):
+        for index, entries in enumerate(entries for entries in self._parsed() if entries.size):
             self._require_one_label_each()
             clock.require_running(entries.time_s, self._tally, index == 0 and not self._request.options.vehicle_column)
             _require_one_speed_at_a_time(entries)
@@ -94,38 +101,39 @@ class Table:
     def _parsed(self) -> Iterator[Entries]:
         waiting = b""  # a new header with too few of its rows
         for text in self._whole_rows():
-            text, waiting = waiting + text, b""
-            try:
-                yield self._section.entries(text, self._tally)
-            except NewHeaders as headers:
-                lines = text.splitlines(keepends=True)
-                before, *parts = (lines[a:b] for a, b in pairwise([0, *headers.indices, len(lines)]))
-                yield self._section.entries(b"".join(before), self._tally)
-                if len(parts[-1]) < _FEWEST_LINES:
-                    waiting = b"".join(parts.pop())
-                for part in parts:
-                    yield from self._under_new_header(b"".join(part))
-        yield from self._under_new_header(waiting)
+            parts, waiting = deque([_Part(waiting + text, has_header=bool(waiting))]), b""
+            while parts:
+                part = parts.popleft()
+                goes_on_in_next_block = bool(text) and not parts
+                if part.has_header and goes_on_in_next_block and part.text.count(b"\n") < _FEWEST_LINES:
+                    waiting = part.text
+                    break
+                rows = self._below_header(part.text) if part.has_header else part.text
+                try:
+                    yield self._section.entries(rows, self._tally)
+                except NewHeaders as headers:
+                    parts.extendleft(reversed(_split(rows, headers.indices)))
 
-    def _under_new_header(self, text: bytes) -> Iterator[Entries]:
+    def _below_header(self, text: bytes) -> bytes:
+        """Begins a new section, and gives its rows."""
         lines = decoded_lines(b"\n".join(first_lines(text)))
         if not any(lines[1:]):
-            return
+            return text.partition(b"\n")[2]
         layout = layout_under(lines, self._section.layout.separator, self._request)
         rows = text.split(b"\n", layout.first_row)[-1]
-        if any(map(layout.row, lines[1:])):
-            self._section = Section(layout, rows, self._order, self._labels)
-            yield self._section.entries(rows, self._tally)
+        self._section = Section(layout, rows, self._order, self._labels)
+        return rows
 
     def _whole_rows(self) -> Iterator[bytes]:
-        """A last line with no line end is kept, unless it looks cut inside the speed."""
+        """A last line with no line end is kept, unless it looks cut inside the speed. Only the last block is empty."""
         before = b""
-        for text in self._blocks:
+        for text in filter(None, self._blocks):
             before = (before + text[-4000:])[-4000:]
-            if text and not text.endswith(b"\n"):
+            if not text.endswith(b"\n"):
                 *earlier, last = decoded_lines(before)
                 text += b"\0\n" if self._section.looks_cut(last, earlier[-20:]) else b"\n"
             yield text
+        yield b""
 
     def _require_one_label_each(self) -> None:
         layout = self._section.layout
@@ -137,6 +145,12 @@ class Table:
             if column in layout.signal_labels:
                 raise InputError(f"its rows hold several signals ({which}); keep only the rows of the speed")
             raise InputError(f"it holds several vehicles ({which}); add --vehicle-column '{title}'")
+
+
+def _split(text: bytes, header_lines: list[int]) -> list[_Part]:
+    lines = text.splitlines(keepends=True)
+    spans = pairwise([0, *header_lines, len(lines)])
+    return [_Part(b"".join(lines[start:stop]), has_header=index > 0) for index, (start, stop) in enumerate(spans)]
 
 
 def _require_one_speed_at_a_time(entries: Entries) -> None:

@@ -248,12 +248,13 @@ def test_damaged_line_in_the_middle_is_counted_and_changes_nothing(tmp_path, lin
     assert "skipped 1 damaged of 60" in findings.skipped[0]
 
 
-@pytest.mark.parametrize("suffix", ["log", "asc", "trc", "csv", "blf", "log.gz", "table", "dated", "dbc"])
+@pytest.mark.parametrize("suffix", ["log", "asc", "trc", "csv", "blf", "log.gz", "table", "dated", "headers", "dbc"])
 def test_fuzzed_file_is_read_or_refused_in_words(tmp_path, suffix):
     awkward, rng, outcomes = Path(__file__).with_name("awkward"), random.Random(suffix), set()
     texts = {
         "table": "time_s;speed_kmh\n" + "".join(f"{t};{t % 50},5\n" for t in range(99)),
         "dated": "Date,Time,Speed (mph)\n" + "".join(f"13/01/2024,8:00:{t:02} AM,{t}\n" for t in range(60)),
+        "headers": "".join(f"t,speed_kmh\ns,km/h\n{t},0\n{t + 1},3\n{t + 2},0\n" for t in range(0, 60, 20)),
         "dbc": (awkward / "muxed.dbc").read_text(),
     }
     whole = (
