@@ -46,6 +46,7 @@ class Recording:
         self, files: list[LogFile], entries: Iterator[Entries], thresholds: Thresholds, findings: Findings
     ) -> None:
         self._files, self._thresholds = files, thresholds
+        self.folder, self.vehicle = files[0].path.parent, files[0].vehicle
         self.name = printable(files[0])
         if len(files) > 1:
             self.name += " and 1 more file" if len(files) == 2 else f" and {len(files) - 1} more files"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from predictor.errors import InputError
+from tests.driving import MAPLESS
 from tests.firmware_bridge.logs.reading import read, rows
 from tests.support import refusal, tripcast, write_candump, write_table
 
@@ -107,7 +108,7 @@ def test_subfolder_that_cannot_be_read_is_refused_by_name(tmp_path, monkeypatch)
 
 def test_standard_input_counts_beside_other_logs(tmp_path, synthetic_logs):
     one, other = sorted(synthetic_logs.iterdir())[:2]
-    scored = tripcast("evaluate", "-", other, "--model", "example", input=one.read_text()).stdout
+    scored = tripcast("evaluate", "-", other, "--model", MAPLESS, input=one.read_text()).stdout
     assert "in 2 shifts" in scored
 
 
