@@ -17,7 +17,7 @@ _LEAST_FIXES = 10  # a shorter stretch is a shared street or chance
 _BRIDGE_CELLS = 300  # the longest gap between fixes that is taken to lie on the loop
 _BRIDGE_SLIP_CELLS = 50  # and how much longer or shorter than the loop it may be
 _DIVERSION_FIXES, _DIVERSION_SLIP_CELLS = 3, 8  # a greater slip within so many fixes is another road
-_COASTING_CELLS = 150  # where a loop is little known, the filter notices only this late that the bus has left it
+_COASTING_FIXES = 60  # where a loop is little known, the filter may notice only this late that the bus has left it
 _PART_CELLS = 40  # a loop is measured in parts of about this length
 
 
@@ -58,11 +58,13 @@ class _Chain(NamedTuple):
     loop: int
     edges: list[int]  # of the drive's cells
     positions: list[float]
+    fits: list[float]
 
 
 def align(likelihood: Likelihood, drive: Drive) -> list[Stretch]:
     chains: list[_Chain] = []
-    for stride, fix in enumerate(PlaceFilter(likelihood, wary=False).follow(drive.paces), 1):
+    place_filter = PlaceFilter(likelihood, wary=False)
+    for stride, fix in enumerate(place_filter.follow(drive.paces), 1):
         if fix.loop == NO_LOOP:
             continue
         edge, cells = stride * STRIDE_CELLS, likelihood.loop_cells[fix.loop]
@@ -73,8 +75,9 @@ def align(likelihood: Likelihood, drive: Drive) -> list[Stretch]:
             if gap <= _BRIDGE_CELLS and abs(slip) <= _BRIDGE_SLIP_CELLS:
                 chain.edges.append(edge)
                 chain.positions.append(max(expected + slip, chain.positions[-1]))
+                chain.fits.append(place_filter.fit)
                 continue
-        chains.append(_Chain(fix.loop, [edge], [fix.cell]))
+        chains.append(_Chain(fix.loop, [edge], [fix.cell], [place_filter.fit]))
     return [_stretch(drive, chain) for chain in chains if len(chain.edges) >= _LEAST_FIXES]
 
 
@@ -101,11 +104,13 @@ def evened(stretches: Sequence[Stretch], cells: int) -> tuple[list[Stretch], int
     return list(map(moved, stretches)), new_cells
 
 
-def weights_of(stretches: Sequence[Stretch], cells: int, succession: Floats) -> Ints:
+def weights_of(stretches: Sequence[Stretch], cells: int, succession: Floats, by_recency: bool = False) -> Ints:
+    latest = max(stretch.drive.recency for stretch in stretches)
+    counts = [stretch.drive.recency / latest if by_recency else 1.0 for stretch in stretches]
     cell = np.concatenate([stretch.cell(cells)[1:] for stretch in stretches])
     paces = [stretch.drive.paces[stretch.rows] for stretch in stretches]
     before, pace = np.concatenate([each[:-1] for each in paces]), np.concatenate([each[1:] for each in paces])
-    return learn_weights(succession, cells, cell, before, pace)
+    return learn_weights(succession, cells, cell, before, pace, np.repeat(counts, [len(each) - 1 for each in paces]))
 
 
 def _stretch(drive: Drive, chain: _Chain) -> Stretch:
@@ -114,8 +119,13 @@ def _stretch(drive: Drive, chain: _Chain) -> Stretch:
     gained = positions[_DIVERSION_FIXES:] - positions[:-_DIVERSION_FIXES]
     slipped = abs(gained - driven * np.median(gained / driven)) > _DIVERSION_SLIP_CELLS
     diverted = np.zeros(edges[-1], np.bool_)
-    for fix in slipped.nonzero()[0]:
-        diverted[max(edges[fix] - _COASTING_CELLS, 0) : edges[fix + _DIVERSION_FIXES]] = True
+    # The filter coasts on for a while after the bus has left. That began where it stopped doing half as well as usual.
+    log_fits = np.log(chain.fits)
+    lead = (log_fits - log_fits.mean() / 2).cumsum()
+    for fix in [*slipped.nonzero()[0], len(slipped) - 1]:
+        earliest = max(fix - _COASTING_FIXES, 0)
+        left = max(earliest + int(lead[earliest : fix + 1].argmax()) - _DIVERSION_FIXES, 0)
+        diverted[edges[left] : edges[fix + _DIVERSION_FIXES]] = True
     scale = float(gained[~slipped].sum() / driven[~slipped].sum()) if not slipped.all() else 1.0
     position = np.interp(np.arange(edges[-1] + 1), edges, positions)
     return Stretch(drive, chain.loop, chain.edges[0], position, diverted, scale)

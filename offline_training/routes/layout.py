@@ -6,22 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from offline_training.routes.alignment import Stretch
+from offline_training.routes.depot_ways import learn_approaches
 from offline_training.routes.loops import Loop
 from offline_training.routes.terminals import Yard, cell_times, find_yards
 from predictor.arrays import Floats, Ints
 from predictor.place.cells import CELL_M
-from predictor.place.route_map import MAX_APPROACHES, TIME_STEPS, Approach, Route, Run
+from predictor.place.route_map import TIME_STEPS, Route, Run
 
 _LONGEST_CELL_S = 120  # a longer wait outside a terminal is an accident, and not the usual time
 _YARD_CELL_S = 2.5  # the time to drive through, as the layover is no part of a run
 _FINDING_CELLS = 150
-_SAME_APPROACH_CELLS = 15
 _LONGEST_APPROACH_CELLS = 1500
-_RARE_APPROACH = 0.05  # of the route's shifts
-_APPROACH_QUANTILE, _APPROACH_MARGIN_CELLS = 0.9, 50  # a way ends a little after nearly all were found on the loop
 
 
-def route_of(loop: Loop, first_number: int, most_runs: int) -> Route:
+def route_of(loop: Loop, succession: Floats, first_number: int, most_runs: int) -> Route:
     """Its first run is the first whole one of most shifts."""
     cells = len(loop.weights)
     times_s = cell_times(loop.stretches, cells)
@@ -36,7 +34,7 @@ def route_of(loop: Loop, first_number: int, most_runs: int) -> Route:
         runs.append(Run(number, yard_m, length_m, end * CELL_M))
         start += end
     weights, usual_time = np.roll(loop.weights, -origin, axis=0), np.roll(_usual_time(times_s, yards), -origin)
-    return Route(tuple(runs), weights, usual_time, _approaches(joins, origin, cells))
+    return Route(tuple(runs), weights, usual_time, learn_approaches(joins, yards, origin, cells, succession))
 
 
 def _joins(stretches: Sequence[Stretch]) -> list[Stretch]:
@@ -60,20 +58,3 @@ def _usual_time(times_s: Floats, yards: list[Yard]) -> Ints:
         usual_s[np.arange(yard.first, yard.end) % len(usual_s)] = _YARD_CELL_S
     usual_time: Ints = np.rint(usual_s * TIME_STEPS).astype(np.int64).clip(min=1)
     return usual_time
-
-
-def _approaches(joins: Sequence[Stretch], origin: int, cells: int) -> tuple[Approach, ...]:
-    """Shifts that come from one depot by one way are, by their odometers, as if they all began in one cell."""
-    driven = np.array([stretch.first for stretch in joins])
-    as_if = np.array([stretch.position[0] - origin - stretch.first for stretch in joins])
-    apart = (as_if - as_if[:, np.newaxis] + cells / 2) % cells - cells / 2
-    alike = abs(apart) <= _SAME_APPROACH_CELLS
-    approaches: list[Approach] = []
-    while len(approaches) < MAX_APPROACHES and alike.sum(axis=1).max(initial=0) >= max(2, _RARE_APPROACH * len(joins)):
-        best = alike.sum(axis=1).argmax()
-        members = alike[best].copy()
-        length = int(np.quantile(driven[members], _APPROACH_QUANTILE)) + _APPROACH_MARGIN_CELLS
-        joins_cell = round(as_if[best] + np.median(apart[best, members]) + length) % cells
-        approaches.append(Approach(length * CELL_M, joins_cell * CELL_M, float(members.mean())))
-        alike[:, members] = False
-    return tuple(approaches)

@@ -21,7 +21,8 @@ _SAME_LENGTH = 0.08
 _DIVERTED_SHARE, _SHORTENED_SHARE = 0.65, 0.85
 _FINDING_CELLS = 100  # that the filter needs to find the bus
 _SEED_LAPS = 3  # the first lap counts this often, or it would hardly show against the prior
-_GROWING_DRIVES, _GROWING_ROUNDS = 12, 3
+_GROWING_DRIVES = 12
+_GROWING_ROUNDS = (True, True, False)  # whether drives count by their recency
 _LATEST_DRIVES, _EARLIER_DRIVES = 16, 24  # of a route; more teach nothing new
 _MOST_FAILED_SEEDS = 6
 
@@ -55,16 +56,19 @@ def find_loops(drives: Sequence[Drive], succession: Floats) -> list[Loop]:
 
 
 def _grow(drive: Drive, seed: Seed, others: dict[Drive, Seed], succession: Floats) -> Ints | None:
-    """From one lap, by rounds of aligning the latest drives of about that length and learning from them."""
+    """From one lap, by rounds of aligning the latest drives of about that length and learning from them.
+
+    Where the road has changed, older drives must not outvote the latest before its shape is settled.
+    """
     alike = [other for other in others if abs(others[other].cells / seed.cells - 1) < _SAME_LENGTH]
     drives = [drive, *_latest_first(alike)[:_GROWING_DRIVES]]
     first_lap = Stretch(drive, 0, seed.first, np.arange(seed.cells + 1.0), np.zeros(seed.cells, np.bool_))
     weights = weights_of([first_lap] * _SEED_LAPS, seed.cells, succession)
-    for _ in range(_GROWING_ROUNDS):
+    for by_recency in _GROWING_ROUNDS:
         likelihood = Likelihood(succession, [weights])
         by_drive = [align(likelihood, each) for each in drives]
         stretches = [stretch for own in by_drive if _laps(own, weights) >= 1 for stretch in own]
-        if not (loop := _refined(weights, stretches, succession)):
+        if not (loop := _refined(weights, stretches, succession, by_recency)):
             return None
         weights = loop.weights
     return weights if _laps(stretches, weights) >= MIN_LAPS else None
@@ -82,12 +86,12 @@ def _taught(loops: Sequence[Ints], drives: Sequence[Drive], succession: Floats) 
     return taught
 
 
-def _refined(weights: Ints, stretches: Sequence[Stretch], succession: Floats) -> Loop | None:
+def _refined(weights: Ints, stretches: Sequence[Stretch], succession: Floats, by_recency: bool = False) -> Loop | None:
     if not stretches:
         return None
     stretches, cells = evened(stretches, len(weights))
     faithful = [part for stretch in stretches for part in stretch.faithful_parts()]
-    return Loop(weights_of(faithful, cells, succession), faithful) if faithful else None
+    return Loop(weights_of(faithful, cells, succession, by_recency), faithful) if faithful else None
 
 
 def _goes_round(likelihood: Likelihood, seeded: tuple[Drive, Seed]) -> bool:

@@ -61,7 +61,7 @@ def learn_layout(shifts: Sequence[Shift], thresholds: Thresholds) -> RouteMap | 
     runs = 0
     for loop in find_loops(drives, succession):
         if runs < MAX_RUNS:
-            routes.append(route_of(loop, first_number=runs + 1, most_runs=MAX_RUNS - runs))
+            routes.append(route_of(loop, succession, first_number=runs + 1, most_runs=MAX_RUNS - runs))
             runs += len(routes[-1].runs)
     return RouteMap(succession, tuple(routes)) if routes else None
 

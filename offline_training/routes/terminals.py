@@ -10,8 +10,8 @@ from predictor.arrays import Floats
 
 _WAIT_S = 60  # longer than a stop or a red light usually takes
 _LAYOVER_S, _LONG_LAYOVER_S = 120, 300
-_USUALLY = 1 / 3  # of the passes
-_TIMING_POINT = 0.42  # of the best terminal's wait
+# The share of the passes that must wait, and their mean wait as a share of that at the best terminal.
+_SECOND_TERMINAL, _FURTHER_TERMINAL = (1 / 3, 0.42), (2 / 3, 0.75)
 _YARD_REACH_CELLS = 12  # waits within this of the commonest are in one yard
 _YARD_MARGIN_CELLS = 2  # for the error of a place
 _YARD_QUANTILES = (0.15, 0.5, 0.9)
@@ -51,7 +51,7 @@ def find_yards(times_s: Floats, most: int) -> list[Yard]:
     cells, reach = times_s.shape[1], np.arange(-_YARD_REACH_CELLS, _YARD_REACH_CELLS + 1)
     merit = (stood_s.clip(max=_LONG_LAYOVER_S) ** 2).sum(axis=0) / np.isfinite(times_s).sum(axis=0).clip(min=1)
     yards: list[Yard] = []
-    best_wait_s = 0.0
+    best_wait_s = 1.0
     while len(yards) < most and merit.max() >= 0:
         centre = int(merit.argmax())
         around_s = times_s.take(centre + reach, axis=1, mode="wrap")
@@ -59,14 +59,19 @@ def find_yards(times_s: Floats, most: int) -> list[Yard]:
         longest_s = stood_s[passed].take(centre + reach, axis=1, mode="wrap").max(axis=1)
         wait_s = float(longest_s.clip(max=_LONG_LAYOVER_S).mean())
         best_wait_s = max(best_wait_s, wait_s)
-        lays_over = np.mean(longest_s > _LAYOVER_S) > _USUALLY
-        # A timing point in the middle of a run has waits too, but far shorter ones than the terminals.
-        waits = np.mean(longest_s > _WAIT_S) > _USUALLY and wait_s > _TIMING_POINT * best_wait_s
-        if yards and not (lays_over or waits):
+        if yards and not _is_terminal(longest_s, wait_s / best_wait_s, rank=len(yards)):
             break
         yards.append(_yard(around_s[passed], centre - _YARD_REACH_CELLS))
         merit[np.arange(centre - _LEAST_RUN_CELLS, centre + _LEAST_RUN_CELLS + 1) % cells] = -1
     return sorted(yards)
+
+
+def _is_terminal(longest_s: Floats, share_of_best: float, rank: int) -> bool:
+    """From each pass's longest wait. A timing point has waits too, so a third terminal must be plainly one."""
+    usually, like_the_best = _SECOND_TERMINAL if rank == 1 else _FURTHER_TERMINAL
+    lays_over = np.mean(longest_s > _LAYOVER_S) > usually
+    waits = np.mean(longest_s > _WAIT_S) > usually and share_of_best > like_the_best
+    return bool(lays_over or waits)
 
 
 def _yard(around_s: Floats, offset: int) -> Yard:

@@ -11,7 +11,7 @@ from predictor.place.likelihood import MAX_WEIGHT, NEUTRAL_WEIGHT, WEIGHT_STEPS
 _PRIOR_PASSES = 0.35  # every pace counts as seen this often, and as expected this often
 _NEIGHBOUR = 0.22  # a cell's paces also count this much in each cell beside it, as no alignment is exact
 _LIKE_PACE = 0.2  # and this much as the next faster and slower pace
-_PRIOR_SHARE = 0.01
+_PRIOR_SHARE = 0.01  # and this share of a cell's passes more, so that no map is so sharp that one odd day is lost on it
 _ROUNDS = 8
 
 
@@ -23,13 +23,13 @@ def learn_succession(drives: Iterable[Ints]) -> Floats:
     return succession
 
 
-def learn_weights(succession: Floats, cells: int, cell: Ints, before: Ints, pace: Ints) -> Ints:
-    """Weights (cells, PACES) that bend `succession` to the passes seen: each a cell, its pace, and the pace before.
+def learn_weights(succession: Floats, cells: int, cell: Ints, before: Ints, pace: Ints, count: Floats) -> Ints:
+    """Weights (cells, PACES) that bend `succession` to the passes seen: each a cell, its pace and the one before.
 
     In a cell, a pace's chance is that of `succession` times the cell's odds for it, normalised. Each round sets the
     odds to what was seen over what was expected without them, which climbs to the most likely odds.
     """
-    seen, entered = (_blurred(_counts(cells, cell, paces)) for paces in (pace, before))
+    seen, entered = (_blurred(_counts(cells, cell, paces, count)) for paces in (pace, before))
     prior = _PRIOR_PASSES + _PRIOR_SHARE * seen.sum(axis=1, keepdims=True)
     odds = np.ones((cells, PACES))
     for _ in range(_ROUNDS):
@@ -39,11 +39,11 @@ def learn_weights(succession: Floats, cells: int, cell: Ints, before: Ints, pace
     return weights
 
 
-def _counts(cells: int, cell: Ints, pace: Ints) -> Ints:
-    return np.bincount(cell * PACES + pace, minlength=cells * PACES).reshape(cells, PACES)
+def _counts(cells: int, cell: Ints, pace: Ints, count: Floats) -> Floats:
+    return np.bincount(cell * PACES + pace, count, cells * PACES).reshape(cells, PACES).astype(np.float64)
 
 
-def _blurred(counts: Ints) -> Floats:
+def _blurred(counts: Floats) -> Floats:
     beside = np.roll(counts, 1, axis=0) + np.roll(counts, -1, axis=0)
     along = (1 - 2 * _NEIGHBOUR) * counts + _NEIGHBOUR * beside
     padded = np.pad(along, ((0, 0), (1, 1)), "edge")

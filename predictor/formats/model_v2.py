@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from predictor.arrays import Ints
 from predictor.formats import model_v1
 from predictor.formats.fields import Fields
 from predictor.model import Model
+from predictor.place.approaches import SHORTEST_STREET_M, Approach, Street
 from predictor.place.cells import CELL_M, PACES
 from predictor.place.charge_plan import ChargePlan
 from predictor.place.likelihood import MAX_WEIGHT
@@ -18,7 +20,6 @@ from predictor.place.route_map import (
     MAX_ROUTES,
     MAX_RUNS,
     SHORTEST_LOOP_M,
-    Approach,
     Route,
     RouteMap,
     Run,
@@ -61,13 +62,17 @@ def _written_route(route: Route) -> dict[str, Any]:
             }
             for run in route.runs
         ],
-        "approaches": [
-            {"length_m": approach.length_m, "joins_m": approach.joins_m, "share": approach.share}
-            for approach in route.approaches
-        ],
+        "approaches": [_written_approach(approach) for approach in route.approaches],
         "usual_time": route.usual_time.tolist(),
         "weights": route.weights.tolist(),
     }
+
+
+def _written_approach(approach: Approach) -> dict[str, Any]:
+    way: dict[str, Any] = {"length_m": approach.length_m, "joins_m": approach.joins_m, "share": approach.share}
+    if approach.street:
+        way["street"] = {"ends_m": approach.street.ends_m, "weights": approach.street.weights.tolist()}
+    return way
 
 
 def _map(file: Fields) -> RouteMap:
@@ -79,21 +84,34 @@ def _map(file: Fields) -> RouteMap:
 
 
 def _route(file: Fields) -> Route:
-    weights = file.integers("weights", None, PACES)
+    weights = _weights(file, SHORTEST_LOOP_M)
     length_m = len(weights) * CELL_M
-    file.require(SHORTEST_LOOP_M <= length_m <= LONGEST_LOOP_M, "weights", f"are for a loop of {length_m} m")
-    file.require(np.all((weights >= 0) & (weights <= MAX_WEIGHT)), "weights", "are out of range")
     usual_time = file.integers("usual_time", len(weights))
     file.require(np.all(usual_time > 0), "usual_time", "is not positive")
     runs = tuple(map(_run, file.sections("runs")))
     file.require(sum(run.end_m for run in runs) == length_m, "runs", "do not make up the loop")
-    approaches = tuple(
-        Approach(each.count("length_m", LONGEST_LOOP_M), each.count("joins_m", length_m), _share(each, "share"))
-        for each in file.sections("approaches")
-    )
+    approaches = tuple(_approach(each, length_m) for each in file.sections("approaches"))
     sound = len(approaches) <= MAX_APPROACHES and sum(approach.share for approach in approaches) < 1.001
     file.require(sound, "approaches", "are too many, or their shares exceed 1")
-    return Route(runs, weights.astype(np.int8), usual_time, approaches)
+    return Route(runs, weights, usual_time, approaches)
+
+
+def _weights(file: Fields, shortest_m: int) -> Ints:
+    weights = file.integers("weights", None, PACES)
+    length_m = len(weights) * CELL_M
+    file.require(shortest_m <= length_m <= LONGEST_LOOP_M, "weights", f"are for {length_m} m")
+    file.require(np.all((weights >= 0) & (weights <= MAX_WEIGHT)), "weights", "are out of range")
+    return weights.astype(np.int8)
+
+
+def _approach(file: Fields, loop_m: int) -> Approach:
+    street = None
+    if "street" in file:
+        section = file.section("street")
+        street = Street(_weights(section, SHORTEST_STREET_M), section.count("ends_m", LONGEST_LOOP_M))
+    return Approach(
+        file.count("length_m", LONGEST_LOOP_M), file.count("joins_m", loop_m), _share(file, "share"), street
+    )
 
 
 def _run(file: Fields) -> Run:

@@ -24,6 +24,10 @@ class Likelihood:
         unwrapped = [np.arange(-STRIDE_CELLS, cells + STRIDE_CELLS) for cells in self.loop_cells]
         sizes = [len(cells) for cells in unwrapped]
         self.first_slot = (np.cumsum([0, *sizes[:-1]]) + STRIDE_CELLS).tolist()  # of each loop's cell 0
+        self.slots = [
+            slice(first - STRIDE_CELLS, first + cells + STRIDE_CELLS)
+            for first, cells in zip(self.first_slot, self.loop_cells, strict=True)
+        ]
         self.loop = np.arange(len(loops)).repeat(sizes)  # of each slot
         cell = np.concatenate(unwrapped)
         first, length = np.take(self.first_slot, self.loop), np.take(self.loop_cells, self.loop)
@@ -49,7 +53,7 @@ class Likelihood:
         ratio: Floats = steps * np.float32(1 / _LOG_STEPS)
         np.exp(ratio, out=ratio)
         # Elsewhere, streets are much like the map's own: a stop and the pull away from it are one sign, and not ten.
-        elsewhere = _UNLIKE_STREETS + (1 - _UNLIKE_STREETS) * ratio.mean(axis=1, keepdims=True)
+        elsewhere = _UNLIKE_STREETS + (1 - _UNLIKE_STREETS) * np.add.reduce(ratio, axis=1, keepdims=True) / len(self)
         ratio *= (1 - _ODD_STRIDES) / elsewhere
         ratio += _ODD_STRIDES
         ratio *= self.is_cell

@@ -1,5 +1,6 @@
 """Samples in; out, for each second, the run that the bus is on and how far its terminal is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from predictor.arrays import Bools, Floats, Ints
 from predictor.place.cells import CELL_M, CELL_STEPS, Odometer, pace_of
 from predictor.place.likelihood import STRIDE_CELLS
-from predictor.place.place_filter import NO_LOOP, UNFAMILIAR_M, PlaceFilter, PlaceState
+from predictor.place.place_filter import NO_LOOP, UNFAMILIAR_M, Fix, PlaceFilter, PlaceState
 from predictor.place.route_map import Leg, RouteMap
 from predictor.sampler import NO_SPEED, Samples
 from predictor.spans import spans
@@ -48,6 +49,7 @@ class Whereabouts(NamedTuple):
 @dataclass
 class LocatorState:
     filter: PlaceState
+    approach: PlaceState | None = None  # of the filter that follows the way from the depot
     odometer: Odometer = field(default_factory=Odometer)
     seen_s: int | None = None  # the last second whose speed can be trusted
     moved_s: int = _LONG_AGO_S
@@ -103,14 +105,14 @@ class Locator:
                 state.odometer = Odometer()
         if second - 1 - state.moved_s > self._thresholds.shift_idle_s:
             state.shift_first_s = second
-            self._filter.begin_shift(self._map.shift_guesses)
+            state.approach = self._map.approaches.begin_shift(self._filter)
 
     def _follow(self, out: Whereabouts, rows: slice, speed: Ints, still_s: Ints) -> None:
         """The filter fixes the place once a stride, and the odometer carries it on from there."""
         state = self.state
         strides_before = state.odometer.steps // _STRIDE_STEPS
         reading, cell_s = state.odometer.drive(speed)
-        fixes = np.array([state.filter.fix, *self._filter.follow(pace_of(cell_s))])
+        fixes = np.array([state.filter.fix, *self._fixes(pace_of(cell_s))])
         stride, since_steps = np.divmod(reading, _STRIDE_STEPS)
         loop, cell, scale, unlocated_m = fixes.T.take(stride - strides_before, axis=1)
         place_m = cell * CELL_M + since_steps * MPS_PER_STEP * scale
@@ -126,6 +128,13 @@ class Locator:
                 out_rows = slice(rows.start + part.start, rows.start + part.stop)
                 place = _OnLeg(self._map.legs[index], along_m[part] + NEAR_YARD_M, scale[part], still_s[part])
                 self._publish(out, out_rows, place, self._arrive(out.arrivals, out_rows.start, place, came_by))
+
+    def _fixes(self, paces: Ints) -> Iterator[Fix]:
+        state, approaches = self.state, self._map.approaches
+        if state.approach and approaches.under_way(self._filter):
+            return approaches.follow(self._filter, state.approach, paces)
+        state.approach = None
+        return self._filter.follow(paces)
 
     def _arrive(self, arrivals: list[Arrival], first_row: int, place: "_OnLeg", came_by: bool) -> int:
         """Notes the arrivals among these seconds, and returns how many of them pass before the first."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from predictor.arrays import Floats, Ints
 from predictor.place.cells import CELL_M, PACES
 from predictor.place.likelihood import STRIDE_CELLS, Likelihood
+from predictor.place.odometer_scale import OdometerScale
 
 STRIDE_M = STRIDE_CELLS * CELL_M
 NO_LOOP = -1
@@ -17,23 +19,18 @@ UNFAMILIAR_M = 5000  # without being located
 # Chances for one stride.
 _LEAVING = 0.002  # the route, for a diversion or the depot
 _JOINING = 0.01  # any route, anywhere
-# Routes share streets. So a bus is not moved from its route to another that knows such a street better,
-# and the longer it has been on no route, the more it takes to believe that it has joined one.
-_JOINING_WHILE_LOCATED, _JOINING_AFTER_LOSS = 1e-22, 1e-6
+_JOINING_WHILE_LOCATED = 1e-20  # next to none, but numbers that sink to the smallest floats are slow
+_JOINING_AFTER_LOSS = 1e-6  # as the bus is far more likely to come back to its own
+# The longer a bus has been on no route, the more it takes to believe that it has joined one.
 _WARY_FROM_M, _WARY_TENFOLD_M, _WARIEST = 3000, 500, 1e-14
 _JOINING_AS_GUESSED = 0.1
-_SLIP = 0.08  # of a cell either way, from rounding and from the line that the bus takes
-_SLIP_UNSCALED = 0.2  # while the odometer's error is not yet known
-_LONG_SLIP = 0.003  # of up to five cells, as in a terminal's yard
 
 _NEAR_CELLS = 5  # either way: the belief within this counts as one place
+_NEAR = range(-_NEAR_CELLS, _NEAR_CELLS + 1)
 _SURE, _STILL_SURE = 0.99, 0.6  # two thresholds, so that being located does not flicker
 _RIVAL = 0.001  # the most belief that other loops may have when the bus is first located
 _SAME_PLACE_CELLS = 10  # a greater jump is another place, which must be sure anew
 
-_SCALE_PRIOR_CELLS = 100  # the odometer counts as true as if for this distance
-_SCALE_MEMORY = 0.997  # for each stride: about 30 km
-_SCALE_OUTLIER_CELLS = 2  # a greater slip in one stride is the road's, and not the odometer's
 _DIVERSION_STRIDES, _DIVERSION_CELLS = 25, 60  # how long a diversion lasts, and how much it adds or saves
 _HINT = 0.05  # the belief that a place in doubt keeps
 _BATCH = 32  # strides whose likelihoods are taken at once, and still fit a processor's cache
@@ -66,8 +63,7 @@ class PlaceState:
     paces: list[int] = field(default_factory=lambda: [PACES - 1])  # the last stride's last, then those since
     guesses: list[Guess] = field(default_factory=list)
     diverted: bool = False  # the guess is where it left its loop, and not a way from the depot
-    tracked_cells: float = 0.0  # by the odometer, while located
-    gained_cells: float = 0.0  # what the map added to those
+    odometer: OdometerScale = field(default_factory=OdometerScale)
 
     @classmethod
     def new(cls, likelihood: Likelihood) -> "PlaceState":
@@ -78,6 +74,7 @@ class PlaceFilter:
     def __init__(self, likelihood: Likelihood, state: PlaceState | None = None, wary: bool = True) -> None:
         """A wary filter needs far more evidence from a bus that has long been on no route."""
         self._likelihood, self._wary = likelihood, wary
+        self.fit = 1.0  # how much better than elsewhere the belief foresaw the last stride
         self._cells = sum(likelihood.loop_cells)
         self.state = state or PlaceState.new(likelihood)
 
@@ -116,17 +113,31 @@ class PlaceFilter:
         self.state.guesses, self.state.diverted = list(guesses), False
         self.state.fix = self.state.fix._replace(unlocated_m=0)
 
+    def place_at(self, loop: int, cell: float) -> Fix:
+        """Other evidence has made this place sure."""
+        state, likelihood = self.state, self._likelihood
+        cells = likelihood.loop_cells[loop]
+        near = np.arange(round(cell) - 1 - _NEAR_CELLS, round(cell) + _NEAR_CELLS) % cells
+        state.belief *= 1 - _SURE
+        state.belief[likelihood.first_slot[loop] + near] += _SURE / len(near)
+        state.elsewhere *= 1 - _SURE
+        self._settle(Fix(loop, cell % cells, state.fix.scale))
+        return state.fix
+
     def _advance(self, ratio: Floats) -> None:
-        state = self.state
+        state, likelihood = self.state, self._likelihood
+        # Routes share streets. A located bus stays on its loop, even if another knows such a street better.
+        slots = slice(None) if state.fix.loop == NO_LOOP else likelihood.slots[state.fix.loop]
         joining = state.elsewhere * self._joining()
-        belief = np.correlate(state.belief.take(self._likelihood.slot_before), self._slips(), "same")
+        belief = np.correlate(state.belief.take(likelihood.slot_before[slots]), state.odometer.slips(), "same")
         belief += joining / self._cells
-        joining += self._join_as_guessed(belief)
-        belief *= ratio
+        if state.guesses:
+            joining += self._join_as_guessed(belief)
+        belief *= ratio[slots]
         elsewhere = state.elsewhere - joining + _LEAVING * (1 - state.elsewhere)
         total = float(np.add.reduce(belief)) + elsewhere
-        belief *= 1 / total
-        state.belief, state.elsewhere = belief, elsewhere / total
+        np.multiply(belief, 1 / total, out=state.belief[slots])
+        state.elsewhere, self.fit = elsewhere / total, total
 
     def _joining(self) -> float:
         state = self.state
@@ -153,30 +164,22 @@ class PlaceFilter:
             joined += joining
         return joined
 
-    def _slips(self) -> Floats:
-        """The chance that the bus was so many cells ahead of where the odometer had it."""
-        drift = (self.state.fix.scale - 1) * STRIDE_CELLS
-        slip = _SLIP + (_SLIP_UNSCALED - _SLIP) * _SCALE_PRIOR_CELLS / (_SCALE_PRIOR_CELLS + self.state.tracked_cells)
-        forward, back = slip + max(drift, 0), slip + max(-drift, 0)
-        far = [_LONG_SLIP] * 4
-        return np.array([*far, forward, 1 - forward - back, back, *far], np.float32)
-
     def _decide(self) -> Fix:
         state, likelihood, before = self.state, self._likelihood, self.state.fix
         peak = int(state.belief.argmax())
         near = state.belief.take(likelihood.own_slot[peak - _NEAR_CELLS : peak + _NEAR_CELLS + 1]).tolist()
-        chance = sum(near)
-        lost = Fix(NO_LOOP, 0.0, before.scale, before.unlocated_m + STRIDE_M)
-        if chance < _STILL_SURE:
-            return lost
-        loop = likelihood.loop.item(peak)
-        cells = likelihood.loop_cells[loop]
-        centre = sum(index * share for index, share in enumerate(near)) / chance - _NEAR_CELLS
-        cell = (peak - likelihood.first_slot[loop] + centre + 1) % cells  # the stride ended at the far edge of its cell
-        gained = (cell - before.cell - STRIDE_CELLS + cells / 2) % cells - cells / 2
-        if loop == before.loop and abs(gained) <= _SAME_PLACE_CELLS:
-            return Fix(loop, cell, self._rescale(gained))
-        return Fix(loop, cell, before.scale) if chance >= _SURE and not self._has_rival(loop) else lost
+        if (chance := sum(near)) >= _STILL_SURE:
+            loop = likelihood.loop.item(peak)
+            cells = likelihood.loop_cells[loop]
+            centre = peak + sum(map(mul, near, _NEAR)) / chance
+            cell = (centre - likelihood.first_slot[loop] + 1) % cells  # the stride ended at the far edge of its cell
+            gained = (cell - before.cell - STRIDE_CELLS + cells / 2) % cells - cells / 2
+            if loop == before.loop and abs(gained) <= _SAME_PLACE_CELLS:
+                state.odometer.observe(gained)
+                return Fix(loop, cell, state.odometer.scale)
+            if chance >= _SURE and not self._has_rival(loop):
+                return Fix(loop, cell, before.scale)
+        return Fix(NO_LOOP, 0.0, before.scale, before.unlocated_m + STRIDE_M)
 
     def _has_rival(self, loop: int) -> bool:
         """On a street that two routes share, the place may be sure while the terminal is not."""
@@ -184,17 +187,10 @@ class PlaceFilter:
 
     def _settle(self, fix: Fix) -> None:
         state = self.state
-        if fix.loop != NO_LOOP:
+        if fix.loop not in (NO_LOOP, state.fix.loop):
             state.guesses = []
-        elif state.fix.loop != NO_LOOP:
+            state.belief[self._likelihood.loop != fix.loop] = 0
+        elif fix.loop != state.fix.loop:
             cell = round(state.fix.cell) + STRIDE_CELLS
             state.guesses, state.diverted = [Guess(state.fix.loop, cell, _DIVERSION_CELLS, _DIVERSION_STRIDES)], True
         state.fix = fix
-
-    def _rescale(self, gained_cells: float) -> float:
-        """Odometers differ by a few percent, between buses and with the wear of tyres."""
-        state = self.state
-        gained_cells = min(max(gained_cells, -_SCALE_OUTLIER_CELLS), _SCALE_OUTLIER_CELLS)
-        state.tracked_cells = state.tracked_cells * _SCALE_MEMORY + STRIDE_CELLS
-        state.gained_cells = state.gained_cells * _SCALE_MEMORY + gained_cells
-        return 1 + state.gained_cells / (state.tracked_cells + _SCALE_PRIOR_CELLS)

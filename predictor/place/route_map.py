@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from predictor.arrays import Floats, Ints
+from predictor.place.approaches import Approach, Approaches
 from predictor.place.cells import CELL_M
 from predictor.place.likelihood import Likelihood
-from predictor.place.place_filter import STRIDE_M, Guess
 
 MAX_ROUTES = 12
 MAX_RUNS = 30
@@ -18,7 +18,6 @@ SHORTEST_LOOP_M, LONGEST_LOOP_M = 1_000, 90_000
 TIME_STEPS = 10  # stored integers for one second
 CLUES = 24  # to the time that is left; `countdown.py` has them
 TIME_WEIGHT_STEPS = 1000
-_APPROACH_SLIP_CELLS, _APPROACH_SLIP = 12, 0.02  # from where the bus was parked, and from its odometer
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,6 @@ class Run:
     length_m: int  # where the bus usually arrives
     end_m: int  # where that yard ends, and the next run begins
     time_weights: tuple[int, ...] = (0,) * CLUES  # in TIME_WEIGHT_STEPS
-
-
-@dataclass(frozen=True)
-class Approach:
-    """A usual way from the depot."""
-
-    length_m: int  # by which the bus has joined the loop
-    joins_m: int  # where on the loop it then is
-    share: float  # of the route's shifts
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +83,8 @@ class RouteMap:
         return Likelihood(self.succession, [route.weights for route in self.routes])
 
     @cached_property
-    def shift_guesses(self) -> list[Guess]:
-        guesses = []
-        for index, route in enumerate(self.routes):
-            for approach in route.approaches:
-                cell = (approach.joins_m - approach.length_m) // CELL_M
-                reach_cells = _APPROACH_SLIP_CELLS + round(_APPROACH_SLIP * approach.length_m / CELL_M)
-                share = approach.share / len(self.routes)
-                guesses.append(Guess(index, cell, reach_cells, approach.length_m // STRIDE_M, share))
-        return guesses
+    def approaches(self) -> Approaches:
+        return Approaches(self.succession, [route.approaches for route in self.routes])
 
     @cached_property
     def time_weights(self) -> dict[int, Floats]:
