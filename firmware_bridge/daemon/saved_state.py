@@ -1,4 +1,4 @@
-"""The trip under way on disk, so that a restart within the same boot goes on with it."""
+"""The tracker's state on disk. A restart goes on with the trip under way, and a reboot keeps the recent figures."""
 
 import logging
 import re
@@ -79,8 +79,7 @@ class SavedState:
         if saved["boot_id"] == self._boot_id and saved["second"] <= now_s:
             logic.resume(saved["second"], saved["tracker"])
             log.info("resumed the shift as it was %.0f s ago", now_s - saved["second"])
-        elif logic.tracker.model.route_map:
-            logic.tracker.recall_place(saved["tracker"])
-            log.info("a new shift begins, with the place from before the reboot as a hint")
         else:
-            raise _Unusable("it is from before a reboot")
+            logic.tracker.resume_after_reboot(saved["tracker"])
+            hint = ", with the place from before the reboot as a hint" if logic.tracker.model.route_map else ""
+            log.info("a new shift begins%s", hint)

@@ -5,16 +5,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from predictor import model_file
+from predictor.calibration_id import same_id_other_classes
 from predictor.cutter import Segment
 from predictor.estimator import Estimates, Estimator, EstimatorState, Method
 from predictor.formats.by_name import restored, stored
+from predictor.logbook import Driving, Logbook, LogbookState
 from predictor.model import Model
 from predictor.sampler import Samples
+from predictor.staleness import signs_of_staleness
 from predictor.trip_scores import ScorerState, TripScorer
 
 log = logging.getLogger(__name__)
 
 RECENT_TRIPS = 20
+PAGE_KM, PAGES = 100, 20  # of the logbook: about 30 shifts of four hours
 
 
 @dataclass
@@ -23,6 +27,8 @@ class TrackerState:
     scorer: ScorerState = field(default_factory=ScorerState)
     recent: list[tuple[int, float]] = field(default_factory=list)
     last_trip: Segment | None = None
+    logbook: LogbookState = field(default_factory=LogbookState)
+    pages: list[Driving] = field(default_factory=list)  # the last is being written
 
 
 class Tracker:
@@ -39,7 +45,24 @@ class Tracker:
         """The seconds of each of the last whole trips, and the share of them right."""
         return self._state.recent
 
+    @property
+    def judged_km(self) -> float:
+        """The recent driving that `stale` rests on."""
+        return sum(page.km for page in self._state.pages)
+
+    def stale(self) -> list[str]:
+        """Each sign that recent driving has left what the model was trained on, with what to do."""
+        return [str(sign) for sign in signs_of_staleness(self.model, Driving.total(self._state.pages))]
+
     def queue(self, model: Model) -> None:
+        if same_id_other_classes(self.model, model):
+            log.error(
+                "the running model stays: the new one has its calibration id, 0x%04X, but other classes, so an ECU "
+                "would apply the wrong calibrations. Put the old file back before the next start, and train with "
+                "--keep or without --calibration-id",
+                model.calibration_id,
+            )
+            return
         self.next_model = None if model_file.checksum(model) == model_file.checksum(self.model) else model
         outcome = "takes over once no trip is under way" if self.next_model else "is already running"
         log.info("the model with calibration id 0x%04X %s", model.calibration_id, outcome)
@@ -50,6 +73,7 @@ class Tracker:
             self.next_model = None
             log.info("the model with calibration id 0x%04X has taken over", self.model.calibration_id)
         estimates = self.estimator.feed(samples)
+        self._note(estimates)
         for result in self._scorer.feed(estimates):
             trip = self._state.last_trip = result.segment
             if not trip.partial:
@@ -71,11 +95,20 @@ class Tracker:
         """Goes on from what `save` gave with the same identity. Changes nothing if it fails."""
         self._start(self.model, self.estimator.method, restored(TrackerState, saved))
 
-    def recall_place(self, saved: Any) -> None:
-        """Begins a shift with the place that `save` gave before a reboot, as a hint."""
-        locator, state = restored(TrackerState, saved).estimator.locator, EstimatorState.new(self.model)
-        state.locator = locator and locator.after_reboot()
-        self._start(self.model, self.estimator.method, TrackerState(state))
+    def resume_after_reboot(self, saved: Any) -> None:
+        """Begins a shift. The recent figures are kept, and the place as a hint."""
+        before, state = restored(TrackerState, saved), EstimatorState.new(self.model)
+        state.locator = before.estimator.locator and before.estimator.locator.after_reboot()
+        self._start(self.model, self.estimator.method, TrackerState(state, recent=before.recent, pages=before.pages))
+
+    def _note(self, estimates: Estimates) -> None:
+        pages = self._state.pages
+        if pages[-1].km >= PAGE_KM:
+            for sign in self.stale():
+                log.warning("the model may be stale. %s", sign)
+            pages.append(Driving.none(self.model))
+            del pages[:-PAGES]
+        self._logbook.note(estimates, pages[-1])
 
     def _adopt(self, model: Model) -> None:
         last_trip, before, state = self._state.last_trip, self.estimator.state, EstimatorState.new(model)
@@ -88,4 +121,6 @@ class Tracker:
     def _start(self, model: Model, method: Method, state: TrackerState) -> None:
         self.estimator: Estimator = Estimator(model, method, state.estimator)
         self._scorer, self._state = TripScorer(state.scorer), state
+        self._logbook = Logbook(model, state.logbook)
+        state.pages = state.pages or [Driving.none(model)]
         self.identity = f"{model_file.checksum(model):08x} {method}"  # what saved state is tied to

@@ -61,7 +61,6 @@ def test_long_time_away_closes_the_trip(bench, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "settings", "reason"),
     [
-        (bytes, {"boot_id": "another"}, "before a reboot"),
         (bytes, {"method": Method.PAPER}, "another model or method"),
         (lambda data: data[:-9], {}, "damaged"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], {}, "damaged"),
@@ -102,3 +101,25 @@ def test_new_model_takes_over_when_the_trip_closes_and_a_bad_one_never(bench, tm
     assert "the running model stays" in caplog.text
     assert daemon.published[-1]["CalibrationId"] == 2
     assert prediction(daemon)["probabilities"] == mapless_model.initial.round(3).tolist()
+
+
+def test_reboot_begins_a_shift_and_keeps_the_recent_figures(bench, tmp_path, caplog):
+    first = bench(state_dir=tmp_path)
+    first.drive(TRIP + [0] * 130 + TRIP)
+    first.stop()
+    second = bench(20.0, state_dir=tmp_path, boot_id="another")
+    second.drive([0] * 3)
+    assert (prediction(second)["status"], prediction(second)["recent_trips"]) == ("prior", 1)
+    assert second.plan.logic.tracker.judged_km == pytest.approx(2 * sum(TRIP) / 3600)
+    assert not caplog.messages
+
+
+def test_model_with_the_same_id_and_other_classes_is_refused(bench, tmp_path, mapless_model, caplog):
+    path, trips = tmp_path / "model", mapless_model.trips
+    save_model(mapless_model, path)
+    daemon = bench(model=str(path))
+    save_model(replace(mapless_model, trips=replace(trips, centroids=trips.centroids * 1.1)), path)
+    loop.reload_model(daemon.plan)
+    daemon.drive([0] * 3)
+    assert "but other classes" in caplog.text
+    assert (daemon.plan.logic.tracker.model.trips.centroids == trips.centroids).all()
