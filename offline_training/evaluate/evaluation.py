@@ -1,4 +1,4 @@
-"""Scores a model on shifts, through the daemon's own core, beside the baselines."""
+"""Scores a model's classes on shifts, through the daemon's own core, beside the baselines."""
 
 import math
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ import numpy as np
 
 from firmware_bridge.parallel import parallel_map
 from offline_training.evaluate.baselines import BASELINES, DEAF, baseline_classes
+from offline_training.evaluate.replayed import Replayed, replay
 from offline_training.evaluate.scores import EARLY_S, STAGES, Calibration, Score
-from offline_training.shifts import Shift, in_blocks, whole_trips
+from offline_training.shifts import Shift, whole_trips
 from predictor.arrays import Floats, Ints
 from predictor.errors import InputError
-from predictor.estimator import NO_CLASS, Estimator, Method, Status
+from predictor.estimator import NO_CLASS, Status
 from predictor.model import Model
 from predictor.trip_scores import class_changes
 
@@ -36,28 +37,43 @@ class Evaluation:
     def best_baseline(self) -> str:
         return max(BASELINES, key=lambda name: self.scores[name].accuracy)
 
+    @property
+    def best_balanced_baseline(self) -> str:
+        return max(BASELINES, key=lambda name: self.scores[name].balanced_accuracy)
 
-class _Tally(NamedTuple):
+
+class Tally(NamedTuple):
+    """Of the whole trips of one shift."""
+
     seconds: Ints  # (predictors, ...) as in Score
     changes: Ints  # (predictors,)
     calibration: Floats
     unfamiliar_s: int
     all_changes: int
+    right_s: Ints  # (trips,) by the fused method
 
 
 def evaluate(shifts: Sequence[Shift], model: Model) -> Evaluation:
-    shifts = [shift for shift in shifts if whole_trips([shift])]
-    if not shifts:
-        raise InputError(
-            f"the logs hold no whole trip of {model.thresholds.min_trip_m:g} m or more to score; "
-            "`tripcast replay` shows what they do hold"
-        )
-    tallies = list(parallel_map(partial(_tally, model), shifts))
+    """On the trips that the model itself sees in these shifts."""
+    tallies = [each for each in parallel_map(partial(_replay_and_tally, model), shifts) if each]
+    if not tallies:
+        raise no_whole_trip(model)
+    return summed(tallies)
+
+
+def no_whole_trip(model: Model) -> InputError:
+    return InputError(
+        f"the logs hold no whole trip of {model.thresholds.min_trip_m:g} m or more to score; "
+        "`tripcast replay` shows what they do hold"
+    )
+
+
+def summed(tallies: Sequence[Tally]) -> Evaluation:
     by_shift = np.array([tally.seconds for tally in tallies])  # (shifts, predictors, ...)
     changes = np.sum([tally.changes for tally in tallies], axis=0)
-    trips, seconds = len(whole_trips(shifts)), int(by_shift[:, 0].sum())
+    trips, seconds = sum(len(tally.right_s) for tally in tallies), int(by_shift[:, 0].sum())
     return Evaluation(
-        shifts=len(shifts),
+        shifts=len(tallies),
         trips=trips,
         hours=seconds / 3600,
         scores={
@@ -69,9 +85,12 @@ def evaluate(shifts: Sequence[Shift], model: Model) -> Evaluation:
     )
 
 
-def _tally(model: Model, shift: Shift) -> _Tally:
-    fused, status, probabilities = _published(shift, model)
+def tally_of(replayed: Replayed, model: Model) -> Tally | None:
+    """None if the shift has no whole trip."""
+    shift, fused, status, probabilities = replayed.shift, replayed.trip_class, replayed.status, replayed.probabilities
     trips, classes = [trip.segment for trip in whole_trips([shift])], len(model.trips)
+    if not trips:
+        return None
     durations_s = np.array([trip.duration_s for trip in trips])
     # From here on, only the seconds within whole trips count.
     shift_rows = np.arange(len(fused))
@@ -96,20 +115,15 @@ def _tally(model: Model, shift: Shift) -> _Tally:
         counts = np.bincount(first_cell + named, minlength=math.prod(shape))
         seconds.append(counts.reshape(shape))
         changes.append(sum(class_changes(in_trip) for in_trip in np.split(named, trip_starts)))
-    return _Tally(
+    return Tally(
         seconds=np.array(seconds, np.int32),
         changes=np.array(changes),
         calibration=Calibration.count(probabilities[:, rows], true_index),
         unfamiliar_s=int(np.count_nonzero(status[rows] == Status.UNFAMILIAR)),
         all_changes=class_changes(fused),
+        right_s=np.add.reduceat(published[FUSED] == true_index + 1, [0, *trip_starts], dtype=np.int64),
     )
 
 
-def _published(shift: Shift, model: Model) -> tuple[Ints, Ints, Floats]:
-    """The class, the status and the probabilities (classes, rows) of the fused method."""
-    estimator = Estimator(model, Method.FUSED)
-    blocks = [estimator.feed(samples) for samples in in_blocks(shift.samples)]
-    trip_class = np.concatenate([block.trip_class for block in blocks])
-    status = np.concatenate([block.status for block in blocks])
-    probabilities = np.concatenate([block.probabilities.T for block in blocks], axis=1)
-    return trip_class, status, probabilities
+def _replay_and_tally(model: Model, shift: Shift) -> Tally | None:
+    return tally_of(replay(shift, model), model)

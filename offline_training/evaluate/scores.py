@@ -20,6 +20,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def of(cls, resampled: Floats) -> "Interval":
+        return cls(*np.quantile(resampled, [0.025, 0.975]).tolist())
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -59,16 +63,21 @@ class Score:
         return accuracy
 
     def interval(self, minus: "Score | None" = None) -> Interval | None:
-        """Of the accuracy, or its lead over another's. Shifts are resampled, as their seconds are not independent."""
-        shifts = len(self.seconds)
-        if shifts < MIN_SHIFTS_FOR_INTERVAL:
-            return None
+        """Of the accuracy, or its lead over another's in the same seconds."""
         right, total = _by_shift(self.right), _by_shift(self.seconds)
         if minus:
             right -= _by_shift(minus.right)
-        drawn = np.random.default_rng(0).integers(shifts, size=(_RESAMPLES, shifts))
-        shares = right[drawn].sum(axis=1) / total[drawn].sum(axis=1)
-        return Interval(*np.quantile(shares, [0.025, 0.975]).tolist())
+        if len(total) < MIN_SHIFTS_FOR_INTERVAL:
+            return None
+        return Interval.of(resampled_shares(right, total))
+
+
+def resampled_shares(right_s: Ints, total_s: Ints) -> Floats:
+    """From the seconds of each shift. Shifts are drawn, as their seconds are not independent, and always alike."""
+    shifts = len(total_s)
+    drawn = np.random.default_rng(0).integers(shifts, size=(_RESAMPLES, shifts))
+    shares: Floats = right_s[drawn].sum(axis=1) / total_s[drawn].sum(axis=1)
+    return shares
 
 
 def _by_shift(seconds: Ints) -> Ints:

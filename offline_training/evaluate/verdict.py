@@ -4,18 +4,23 @@ from offline_training.evaluate.baselines import DEAF
 from offline_training.evaluate.evaluation import FUSED, PREDICTORS, Evaluation
 from offline_training.evaluate.scores import Interval
 
+_HARDLY_EVER = 0.05  # seconds in which a class was published, for each one in which it held
+
 
 def headline(evaluation: Evaluation) -> str:
     fused, best = evaluation.scores[FUSED], evaluation.scores[evaluation.best_baseline]
     lead = fused.interval(minus=best)
+    faults = _faults(evaluation)
     if fused.accuracy <= best.accuracy:
-        judgement = "The model is no better than that baseline."
+        judgement = " ".join(["The model is no better than that baseline.", *faults])
+    elif faults:
+        judgement = " ".join(["That lead does not show a good model.", *faults])
     elif lead is None:
         judgement = "With so few shifts, the model is not shown to be better than that baseline."
     elif lead.low <= 0:
-        judgement = f"The model is no better than that baseline beyond chance: its lead is {_points(lead)}."
+        judgement = f"The model is no better than that baseline beyond chance: its lead is {points(lead)}."
     else:
-        judgement = f"The model is better by {_points(lead)}."
+        judgement = f"The model is better by {points(lead)}."
     interval = fused.interval()
     return (
         f"The published class is right in {fused.accuracy:.1%} of the seconds"
@@ -26,11 +31,32 @@ def headline(evaluation: Evaluation) -> str:
     )
 
 
+def _faults(evaluation: Evaluation) -> list[str]:
+    """What a good share of right seconds can hide, where one class has most of them."""
+    fused, faults = evaluation.scores[FUSED], []
+    held_s, published_s = fused.confusion.sum(axis=1), fused.confusion[:, 1:].sum(axis=0)
+    for number, (held, published) in enumerate(zip(held_s, published_s, strict=True), 1):
+        if not (held or published):
+            faults.append(f"Class {number} is never published, and no trip had it, so it is untested.")
+        elif published < _HARDLY_EVER * held:
+            faults.append(
+                f"Class {number} is {'hardly ever' if published else 'never'} published, though trips had it in "
+                f"{held / held_s.sum():.1%} of the seconds."
+            )
+    rival = evaluation.best_balanced_baseline
+    if (rivals := evaluation.scores[rival].balanced_accuracy) > fused.balanced_accuracy:
+        faults.append(
+            f'With each class counting alike (balanced accuracy), the model loses to "{PREDICTORS[rival]}", '
+            f"by {fused.balanced_accuracy:.1%} to {rivals:.1%}."
+        )
+    return faults
+
+
 def snippet_gain(evaluation: Evaluation) -> str:
     fused, deaf = evaluation.scores[FUSED], evaluation.scores[DEAF]
     interval = fused.interval(minus=deaf)
     gain = f"The snippet filter adds {100 * (fused.accuracy - deaf.accuracy):+.1f} points to fused"
-    return f"{gain} (95% interval {_points(interval)})." if interval else f"{gain}."
+    return f"{gain} (95% interval {points(interval)})." if interval else f"{gain}."
 
 
 def score_table(evaluation: Evaluation) -> list[list[str]]:
@@ -64,5 +90,5 @@ def _range(interval: Interval) -> str:
     return f"{100 * interval.low:.1f}-{interval.high:.1%}"
 
 
-def _points(interval: Interval) -> str:
+def points(interval: Interval) -> str:
     return f"{100 * interval.low:.1f} to {100 * interval.high:.1f} points"
