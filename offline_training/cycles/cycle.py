@@ -51,8 +51,7 @@ class Cycle:
             f"{len(self.speed):,} s and {self.speed.sum() * MPS_PER_STEP / 1000:.2f} km from {len(self.pieces)} real "
             f"snippets. The mean error is {self.errors.mean():.2%} and the largest {self.errors.max():.2%}. "
             f"The distance between the speed-acceleration distributions is {self.achieved.distance(self.target):.1%}."
-            + _POOR_MATCH
-            * bool(self.errors.mean() > _POOR)
+            + (_POOR_MATCH if self.errors.mean() > _POOR else "")
         )
 
 

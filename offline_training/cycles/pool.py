@@ -14,8 +14,8 @@ from predictor.model import Model
 from predictor.statistics import RATIOS, STATISTICS, SUMMED, Term, piece_sums
 
 MAXIMA = [index for index, ratio in enumerate(RATIOS.values()) if ratio.numerator >= SUMMED]
-# A cycle opens with one second at rest.
-_OPENING = np.isin(np.arange(len(Term)), [Term.IDLE, Term.KNOWN, Term.IN_SHARES, Term.STOP]).astype(np.int64)
+# A cycle opens with one second at rest, which is no stop.
+_OPENING = np.isin(np.arange(len(Term)), [Term.IDLE, Term.KNOWN, Term.IN_SHARES]).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)

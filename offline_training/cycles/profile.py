@@ -48,7 +48,8 @@ def distribution(terms: Ints) -> Ints:
 
 
 def profile_of(speed: Ints, thresholds: Thresholds) -> Profile:
-    """Over every second of a cycle file. Each run of idle seconds is a stop, the opening one too."""
+    """Over every second of a cycle file. A stop is a return to rest, so the opening idle is none."""
     terms = terms_of(speed, thresholds)
+    terms[Term.STOP, : terms[Term.MOVING].argmax()] = 0
     sums = piece_sums(terms, [0])[0]
     return Profile(statistics(sums) if terms[Term.MOVING, -1] else whole_statistics(sums), distribution(terms))

@@ -31,7 +31,8 @@ def sample(pool: Pool, model: Model, shortest_s: int, longest_s: int, seed: int)
                 length_s += durations_s[piece]
             if length_s >= shortest_s or misfits > _MOST_MISFITS:
                 break
-        cycles += [cycle] * (length_s >= shortest_s)
+        if length_s >= shortest_s:
+            cycles.append(cycle)
     return min(cycles, key=lambda cycle: pool.errors(cycle).sum(), default=None)
 
 

@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -19,10 +19,8 @@ def shifts_of(logs, model):
 
 def whole_statistics(speeds):
     *values, _ = reference.statistics(speeds, 0, len(speeds) - 1)
-    return [
-        *values,
-        sum(idle for idle, _ in groupby(v < 1 for v in speeds)) / (sum(v for v in speeds if v >= 1) / 3600),
-    ]
+    returns_to_rest = sum(before >= 1 > after for before, after in pairwise(speeds))
+    return [*values, returns_to_rest / (sum(v for v in speeds if v >= 1) / 3600)]
 
 
 @pytest.fixture(scope="module")
