@@ -14,6 +14,7 @@ import numpy as np
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.logs.recordings import BLOCK_S, read_recordings
 from firmware_bridge.parallel import parallel_map
+from firmware_bridge.printable import printable
 from firmware_bridge.speed.source import InputOptions
 from predictor.arrays import Floats
 from predictor.cutter import Cutter, Event, Kind, Segment
@@ -42,6 +43,7 @@ class Trip(NamedTuple):
 class Shift:
     samples: Samples
     trips: list[Trip]  # in order, partial ones included
+    folder: str = ""  # of its logs, with the vehicle where a table holds several; only from `read_shifts`
 
     def __lt__(self, other: "Shift") -> bool:
         """By time, and in any case not by the order of the files."""
@@ -65,17 +67,20 @@ def read_samples(
     paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
 ) -> list[Samples]:
     """Each recording's, whole."""
-    return [
-        Samples.joined(blocks)
-        for recording in read_recordings(paths, options, thresholds, findings)
-        if (blocks := list(recording.blocks))
-    ]
+    return [samples for samples, _ in _read(paths, options, thresholds, findings)]
+
+
+def read_shifts(
+    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
+) -> list[Shift]:
+    """As `cut_shifts` gives them, each with its folder."""
+    recordings, folders = zip(*_read(paths, options, thresholds, findings), strict=True)
+    return _cut_shifts(recordings, folders, thresholds)
 
 
 def cut_shifts(recordings: Sequence[Samples], thresholds: Thresholds) -> list[Shift]:
     """The distinct shifts that hold a trip."""
-    cuts = zip(recordings, parallel_map(partial(cut, thresholds), recordings), strict=True)
-    return distinct([Shift(samples.take(rows), trips) for samples, shifts in cuts for rows, trips in shifts])
+    return _cut_shifts(recordings, [""] * len(recordings), thresholds)
 
 
 def distinct(shifts: Collection[Shift]) -> list[Shift]:
@@ -140,6 +145,22 @@ def require_speed(shifts: Iterable[Shift]) -> None:
 def statistics_of(segments: Iterable[Segment]) -> Floats:
     """(segments, 14)"""
     return statistics(np.array([segment.sums for segment in segments]).reshape(-1, len(Term)))
+
+
+def _read(
+    paths: Sequence[Path], options: InputOptions, thresholds: Thresholds, findings: Findings
+) -> Iterator[tuple[Samples, str]]:
+    for recording in read_recordings(paths, options, thresholds, findings):
+        if blocks := list(recording.blocks):
+            folder = f"{recording.folder} (vehicle {recording.vehicle})" if recording.vehicle else recording.folder
+            yield Samples.joined(blocks), printable(folder)
+
+
+def _cut_shifts(recordings: Sequence[Samples], folders: Sequence[str], thresholds: Thresholds) -> list[Shift]:
+    cuts = zip(recordings, folders, parallel_map(partial(cut, thresholds), recordings), strict=True)
+    return distinct(
+        [Shift(samples.take(rows), trips, folder) for samples, folder, shifts in cuts for rows, trips in shifts]
+    )
 
 
 def _recut(thresholds: Thresholds, route_map: RouteMap, shift: Shift) -> list[Trip]:

@@ -1,15 +1,19 @@
-"""Scores a model on logs, through the same core as the daemon, beside simple baselines."""
+"""Scores a model on logs beside simple baselines, says whether it is stale, or compares two models."""
 
 import argparse
 import json
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from firmware_bridge.model_store import load_model
+from firmware_bridge.printable import printable
+from predictor.errors import InputError
 from tripcast.input_options import add_input_options, add_logs, input_options
 from tripcast.terminal import paragraph, table
 
 if TYPE_CHECKING:
+    from offline_training.evaluate.checking import Check
+    from offline_training.evaluate.comparison import Comparison
     from offline_training.evaluate.evaluation import Evaluation
 
 EXAMPLE = "tripcast evaluate logs/route-12-march --model route-12.msgpack"
@@ -17,30 +21,52 @@ EXAMPLE = "tripcast evaluate logs/route-12-march --model route-12.msgpack"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_logs(parser)
-    parser.add_argument("--model", required=True, help="a model file, or `example`")
+    parser.add_argument(
+        "--model", required=True, action="append", help="a model file, or `example`; give it twice to compare two"
+    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     add_input_options(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
-    from firmware_bridge.logs.findings import Findings
-    from offline_training.evaluate import verdict
-    from offline_training.evaluate.evaluation import evaluate
-    from offline_training.fit.provenance import overlap
-    from offline_training.shifts import cut_for, read_samples
+    from offline_training.evaluate.checking import check_logs
+    from offline_training.evaluate.comparison import Comparison
 
-    model = load_model(args.model)
-    shifts = cut_for(model, read_samples(args.logs, input_options(args), model.thresholds, Findings()))
-    evaluation, warning = evaluate(shifts, model), overlap(shifts, model.trained_on)
-    if warning:
-        logging.warning(warning)
+    if len(args.model) > 2:
+        raise InputError(f"--model is given {len(args.model)} times; give it once, or twice to compare two models")
+    names = [printable(name) for name in args.model]
+    checks = check_logs(args.logs, [load_model(name) for name in args.model], input_options(args))
+    comparison = Comparison(*checks) if len(checks) == 2 else None
+    for name, check in zip(names, checks, strict=True):
+        if check.overlap:
+            logging.warning("%s", f"{name}: {check.overlap}" if comparison else check.overlap)
     if args.json:
-        print(json.dumps(_figures(evaluation) | {"overlaps_training_data": warning is not None}))
-        return
-    paragraph(
-        f"Scored {evaluation.trips:,} trips ({evaluation.hours:,.1f} h) in {evaluation.shifts:,} shifts"
-        f"{', which overlap the training data' if warning else ''}. {verdict.headline(evaluation)}"
-    )
+        print(json.dumps((comparison or checks[0]).figures()))
+    elif comparison:
+        _show_comparison(comparison, names)
+    else:
+        _show_check(checks[0])
+
+
+def _show_check(check: "Check") -> None:
+    from offline_training.evaluate import check_words
+
+    paragraph(check_words.class_words(check))
+    for words in filter(None, (check_words.place_words(check), check_words.stale_words(check))):
+        print()
+        paragraph(words)
+    if check.evaluation:
+        _show_classes(check.evaluation)
+    by_run = check.by_run if check.evaluation else {}
+    for name, parts in (("run", by_run), ("month", check.by_month), ("folder", check.by_folder)):
+        if len(parts) > 1:
+            print(f"\nBy {name}")
+            table(check_words.part_table(parts))
+
+
+def _show_classes(evaluation: "Evaluation") -> None:
+    from offline_training.evaluate import verdict
+
     print("\nSeconds right, also by quarter of the trip (Q1 to Q4), and class changes per trip")
     table(verdict.score_table(evaluation))
     print()
@@ -56,28 +82,12 @@ def execute(args: argparse.Namespace) -> None:
     table([["stated", "right", "hours"], *bins])
 
 
-def _figures(evaluation: "Evaluation") -> dict[str, Any]:
-    fused = evaluation.scores["fused"]
-    return {
-        "shifts": evaluation.shifts,
-        "trips": evaluation.trips,
-        "hours": evaluation.hours,
-        "predictors": {
-            name: {
-                "accuracy": score.accuracy,
-                "interval": score.interval(),
-                "fused_lead_interval": fused.interval(minus=score),
-                "balanced_accuracy": score.balanced_accuracy,
-                "first_5_minutes": score.early_accuracy,
-                "quarters": score.along(4).tolist(),
-                "changes_per_trip": score.changes_per_trip,
-                "confusion_s": score.confusion[:, 1:].tolist(),
-            }
-            for name, score in evaluation.scores.items()
-        },
-        "best_baseline": evaluation.best_baseline,
-        "calibration_error": evaluation.calibration.error,
-        "calibration": [dict(zip(("seconds", "stated", "right"), b, strict=True)) for b in evaluation.calibration.bins],
-        "unfamiliar_share": evaluation.unfamiliar_share,
-        "all_changes_per_trip": evaluation.all_changes_per_trip,
-    }
+def _show_comparison(comparison: "Comparison", names: list[str]) -> None:
+    from offline_training.evaluate import check_words
+
+    paragraph(check_words.comparison_words(comparison))
+    print()
+    table(check_words.comparison_table(comparison, names))
+    for name, check in zip(names, (comparison.first, comparison.second), strict=True):
+        print(f"\n{name}")
+        paragraph(f"{check_words.class_words(check)} {check_words.stale_words(check)}")

@@ -9,6 +9,7 @@ from sklearn import metrics
 from firmware_bridge.bench.synthetic import synthetic_shift
 from offline_training.evaluate.baselines import baseline_classes
 from offline_training.evaluate.evaluation import evaluate
+from offline_training.evaluate.scores import Score
 from offline_training.evaluate.verdict import headline
 from offline_training.shifts import cut_shifts
 from predictor.estimator import Estimator, Method
@@ -79,6 +80,33 @@ def test_model_that_does_not_beat_a_baseline_is_called_no_better(mapless_model):
     crawl = samples_of([0, *([8] * 20 + [0] * 20) * 30])
     shifts = [shift for _ in range(3) for shift in cut_shifts([crawl], mapless_model.thresholds)]
     assert "The model is no better than that baseline." in headline(evaluate(shifts, mapless_model))
+
+
+def judged(template, fused, baselines):
+    """The verdict on five shifts, each with these seconds by (true class, published class)."""
+
+    def score(confusion):
+        seconds = np.zeros((5, *template.scores["fused"].seconds.shape[1:]), int)
+        seconds[:, 0, 0, :, 1:] = confusion
+        return Score(seconds, 0)
+
+    scores = {name: score(fused if name == "fused" else baselines) for name in template.scores}
+    return headline(replace(template, scores=scores))
+
+
+def test_lead_is_not_praised_where_it_hides_a_class(mapless_model, shifts):
+    template = evaluate(shifts[:1], mapless_model)
+    poor, even = [[400, 400, 0], [75, 75, 0], [25, 25, 0]], [[560, 240, 0], [45, 105, 0], [0, 15, 35]]
+    assert "is better by" in judged(template, [[760, 40, 0], [30, 120, 0], [0, 10, 40]], even)
+    for fused, baselines, fault in (
+        ([[760, 40, 0], [30, 120, 0], [0, 50, 0]], poor, "Class 3 is never published"),
+        ([[760, 40, 0], [30, 120, 0], [0, 49, 1]], poor, "Class 3 is hardly ever published"),
+        ([[760, 40, 0], [30, 120, 0], [0, 0, 0]], [*poor[:2], [0, 0, 0]], "Class 3 is never published"),
+        ([[790, 10, 0], [80, 70, 0], [0, 35, 15]], even, "(balanced accuracy), the model loses"),
+    ):
+        verdict = judged(template, fused, baselines)
+        assert fault in verdict
+        assert "is better by" not in verdict
 
 
 def test_overlap_with_the_training_data_is_said_even_without_dates(tmp_path, synthetic_logs):
