@@ -1,9 +1,11 @@
 """What the user chooses for a training run."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
 from predictor.errors import InputError
-from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES
+from predictor.model import MAX_CALIBRATION_ID, MAX_CLASSES, MIN_CLASSES, Model
 from predictor.statistics import STATISTICS
 from predictor.thresholds import Thresholds
 
@@ -22,8 +24,9 @@ class Settings:
     snippet_classes: int = 3
     seed: int = 0
     no_map: bool = False
-    calibration_id: int | None = None  # by default from the model's hash
+    calibration_id: int | None = None  # by default from the classes
     thresholds: Thresholds = field(default_factory=Thresholds)
+    keep: Model | None = None  # whose classes and run numbers stay; `settings_from` makes the rest agree with it
 
     def __post_init__(self) -> None:
         for name, value, lowest, highest in (
@@ -40,6 +43,48 @@ class Settings:
         """For trips and for snippets; None where PCA is to choose."""
         snippet_features = self.snippet_features or (PCA if self.features == PCA else PAPER)
         return _names(self.features, PAPER_TRIP_FEATURES), _names(snippet_features, PAPER_SNIPPET_FEATURES)
+
+
+# What the user can state by name, on the command line or as a keyword.
+OPTION_TYPES = {
+    option.name: option.type
+    for option in (*fields(Settings), *fields(Thresholds))
+    if option.name not in ("thresholds", "keep")
+}
+
+
+def settings_from(given: Mapping[str, Any], keep: Model | None = None) -> Settings:
+    """From the settings and thresholds that the user stated, by name. A kept model decides those of its classes."""
+    chosen = dict(given)
+    if keep:
+        kept = _decided_by(keep)
+        for name, value in kept.items():
+            if name in given and not _agrees(name, given[name], value):
+                option = f"--{name.replace('_', '-')}"
+                raise InputError(
+                    f"{option} {given[name]} contradicts the kept model, which has {value}; drop {option}, or --keep"
+                )
+        chosen |= kept
+    limits = {limit.name: chosen.pop(limit.name) for limit in fields(Thresholds) if limit.name in chosen}
+    return Settings(**chosen, thresholds=Thresholds(**limits), keep=keep)
+
+
+def _decided_by(model: Model) -> dict[str, Any]:
+    return {
+        "features": ",".join(model.trips.features),
+        "snippet_features": ",".join(model.snippets.features),
+        "trip_classes": len(model.trips),
+        "snippet_classes": len(model.snippets),
+        "calibration_id": model.calibration_id,
+        **asdict(model.thresholds),
+    }
+
+
+def _agrees(name: str, given: Any, kept: Any) -> bool:
+    paper = {"features": PAPER_TRIP_FEATURES, "snippet_features": PAPER_SNIPPET_FEATURES}
+    if name in paper:
+        return set(_names(given, paper[name]) or ()) == set(kept.split(","))
+    return bool(given == kept)
 
 
 def _names(choice: str, paper: tuple[str, ...]) -> tuple[str, ...] | None:

@@ -1,7 +1,7 @@
 """Training from start to end: logs in, a model and its score on held-out days out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from operator import call
@@ -12,7 +12,9 @@ from firmware_bridge.logs.findings import Findings
 from firmware_bridge.parallel import parallel_map
 from firmware_bridge.speed.source import InputOptions
 from offline_training.evaluate.evaluation import Evaluation, evaluate
-from offline_training.fit.fitting import MIN_TRIPS_PER_CLASS, Fit, fit
+from offline_training.fit.clustering import MIN_PER_CLASS
+from offline_training.fit.fitting import Fit, fit
+from offline_training.fit.keeping import KeptRuns, keep_runs
 from offline_training.fit.traces import Trace, trace_shifts
 from offline_training.hold_out import hold_out
 from offline_training.routes.mapping import Mapping, map_routes
@@ -37,16 +39,39 @@ class Training:
     shifts: list[Shift]
     findings: Findings
     why_no_map: str
+    old: Model | None  # that was kept
+    runs: KeptRuns
 
 
-def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> Training:
+def train(paths: Sequence[Path], options: InputOptions, settings: Settings, scored: bool = True) -> Training:
     import_module("threadpoolctl")  # quick to load, so that a missing extra shows before the logs are read
     findings = Findings()
-    mapping = _mapping(read_samples(paths, options, settings.thresholds, findings), settings)
-    shifts, route_map = mapping.shifts, mapping.route_map
-    traces = trace_shifts(shifts, settings.thresholds)
+    return _training(read_samples(paths, options, settings.thresholds, findings), findings, settings, scored)
+
+
+def learn_model(recordings: Sequence[Samples], settings: Settings) -> Model:
+    """The model that `train` gives, without the trial on held-out days."""
+    return _training(recordings, Findings(), settings, scored=False).fit.model
+
+
+def _training(recordings: Sequence[Samples], findings: Findings, settings: Settings, scored: bool) -> Training:
+    mapping, runs = _mapping(recordings, settings), KeptRuns()
+    if settings.keep:
+        mapping, runs = keep_runs(settings.keep, mapping)
+    traces = trace_shifts(mapping.shifts, settings.thresholds)
+    if scored:
+        fitted, held_out = _fit_and_score(traces, settings, mapping.route_map)
+    else:
+        fitted, held_out = fit(traces, settings, mapping.route_map), HeldOut("no days were held out")
+    fitted = replace(fitted, model=replace(fitted.model, charge_plan=runs.charge_plan))
+    return Training(fitted, held_out, mapping.shifts, findings, mapping.why_no_map, settings.keep, runs)
+
+
+def _fit_and_score(
+    traces: dict[Shift, list[Trace]], settings: Settings, route_map: RouteMap | None
+) -> tuple[Fit, HeldOut]:
     _load_scikit_learn()
-    description, held = hold_out(shifts)
+    description, held = hold_out(list(traces))
     rest = {shift: trace for shift, trace in traces.items() if shift not in held}
     jobs: list[Callable[[], Any]] = [
         partial(fit, traces, settings, route_map),
@@ -55,14 +80,8 @@ def train(paths: Sequence[Path], options: InputOptions, settings: Settings) -> T
     fitted, trial = parallel_map(call, jobs)
     if held and not (trial and whole_trips(held)):
         description, held = "too few trips remain on one side when the last are held out", set()
-    evaluation = evaluate([shift for shift in shifts if shift in held], trial) if held else None
-    return Training(fitted, HeldOut(description, evaluation), shifts, findings, mapping.why_no_map)
-
-
-def learn_model(recordings: Sequence[Samples], settings: Settings) -> Model:
-    """The model that `train` gives, without the trial on held-out days."""
-    mapping = _mapping(recordings, settings)
-    return fit(trace_shifts(mapping.shifts, settings.thresholds), settings, mapping.route_map).model
+    evaluation = evaluate([shift for shift in traces if shift in held], trial) if held else None
+    return fitted, HeldOut(description, evaluation)
 
 
 def _mapping(recordings: Sequence[Samples], settings: Settings) -> Mapping:
@@ -70,7 +89,13 @@ def _mapping(recordings: Sequence[Samples], settings: Settings) -> Mapping:
     require_speed(shifts)
     if settings.no_map:
         return Mapping(shifts, why_no_map="--no-map was given")
-    return map_routes(shifts, settings.thresholds, MIN_TRIPS_PER_CLASS * settings.trip_classes)
+    mapping = map_routes(shifts, settings.thresholds, MIN_PER_CLASS * settings.trip_classes)
+    if settings.keep and settings.keep.route_map and not mapping.route_map:
+        raise InputError(
+            f"the kept model has a map, and these logs give none, as {mapping.why_no_map}; "
+            "add logs, or give up the map with --no-map"
+        )
+    return mapping
 
 
 def _load_scikit_learn() -> None:

@@ -11,6 +11,7 @@ from predictor.thresholds import Thresholds
 _SAME_LENGTH = 1.05
 # Longer than this many usual runs, a trip has passed a terminal; shorter than this share, it is a fragment.
 _MERGED, _FRAGMENT = 1.6, 0.7
+_SHORTEST_TRIP = 0.5  # of the usual run, so that a shorter way back still counts
 _WORTH_SAYING = 0.1  # of the distance
 
 
@@ -64,8 +65,11 @@ def layover_advice(shifts: Sequence[Shift], thresholds: Thresholds) -> str | Non
     still_merged = lengths[lengths > _MERGED * run_m].sum() / lengths.sum()
     if still_merged > merged - _WORTH_SAYING / 2:
         return None
+    # The shorter limit also cuts at long stops on the way. The pieces would make a class of their own.
+    shortest_m = round(_SHORTEST_TRIP * run_m, -2)
+    ignoring = f" --min-trip-m {shortest_m:.0f}" if shortest_m > thresholds.min_trip_m else ""
     return (
         f"Terminals are being missed: {merged:.0%} of the distance is in trips that join runs of about "
         f"{run_m / 1000:.1f} km, as layovers of {thresholds.trip_idle_s} s or less do not end a trip. "
-        f"With --trip-idle-s {limit_s} it would be {still_merged:.0%}."
+        f"With --trip-idle-s {limit_s}{ignoring} it would be {still_merged:.0%}."
     )

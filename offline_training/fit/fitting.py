@@ -7,7 +7,7 @@ from itertools import compress, islice
 import numpy as np
 
 from offline_training.fit.beliefs import beliefs_along
-from offline_training.fit.clustering import Clustering, cluster
+from offline_training.fit.clustering import MIN_PER_CLASS, Clustering, classify, cluster
 from offline_training.fit.counting import Labelled, count_matrices
 from offline_training.fit.forecast_learning import learn_forecast
 from offline_training.fit.pattern_learning import learn_familiar, learn_norms
@@ -22,7 +22,6 @@ from predictor.forward_filter import ForwardFilter
 from predictor.model import Model
 from predictor.place.route_map import RouteMap
 
-MIN_TRIPS_PER_CLASS = 10
 _PATTERNS_WITHOUT_MAP, _MOST_PATTERNS = 3, 8
 
 
@@ -37,7 +36,7 @@ def fit(
     traces: Mapping[Shift, list[Trace]],
     settings: Settings,
     route_map: RouteMap | None = None,
-    min_per_class: int = MIN_TRIPS_PER_CLASS,
+    min_per_class: int = MIN_PER_CLASS,
 ) -> Fit:
     from sklearn import cluster as _  # noqa: F401  loads the thread pools that are limited below
     from threadpoolctl import threadpool_limits
@@ -53,9 +52,11 @@ def _fit(
     trip_features, snippet_features = settings.feature_names()
     whole = whole_trips(shifts)
     _require_trips(len(whole), shifts, settings, min_per_class, route_map)
-    trips = cluster(
-        "trips", statistics_of(t.segment for t in whole), trip_features, settings.trip_classes, settings.seed
-    )
+    statistics = statistics_of(trip.segment for trip in whole)
+    if settings.keep:
+        trips = classify(settings.keep.trips, statistics)
+    else:
+        trips = cluster("trips", statistics, trip_features, settings.trip_classes, settings.seed)
     _require_trips(len(trips.labels), shifts, settings, min_per_class, route_map)
     segments = [snippet for trip in compress(whole, trips.used) for snippet in trip.snippets]
     if len(segments) < min_per_class * settings.snippet_classes:
@@ -63,7 +64,11 @@ def _fit(
             f"found {len(segments)} snippets, and {settings.snippet_classes} classes need at least "
             f"{min_per_class * settings.snippet_classes}; add logs, or lower --min-snippet-m"
         )
-    snippets = cluster("snippets", statistics_of(segments), snippet_features, settings.snippet_classes, settings.seed)
+    statistics = statistics_of(segments)
+    if settings.keep:
+        snippets = classify(settings.keep.snippets, statistics)
+    else:
+        snippets = cluster("snippets", statistics, snippet_features, settings.snippet_classes, settings.seed)
     initial, transition, emission = count_matrices(
         _labelled(shifts, trips, snippets), settings.trip_classes, settings.snippet_classes, mapped=bool(route_map)
     )
@@ -72,7 +77,7 @@ def _fit(
     norms = learn_norms(traces, sound, trips.classes, _patterns_for(route_map), settings.seed)
     forward = ForwardFilter(initial, transition, emission)
     beliefs = (beliefs_along(s.trips, forward, trips.classes, snippets.classes, settings.thresholds) for s in shifts)
-    class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound])
+    class_s = np.bincount(trips.labels, [trace.trip.segment.duration_s for trace in sound], len(trips.classes))
     class_shares = (class_s / class_s.sum()).tolist()
     model = Model(
         thresholds=settings.thresholds,

@@ -86,6 +86,10 @@ def _logistic_weights(inputs: Floats, band: Ints, true_class: Ints, classes: int
     from sklearn.linear_model import LogisticRegression
 
     waves = _waves(_LOGISTIC_WAVES, _LOGISTIC_SMOOTH)
+    # A kept class may have no trip. A row of zeros makes it known to the regression, and pulls at no weight.
+    absent = np.setdiff1d(np.arange(classes), true_class)
+    inputs, band = np.pad(inputs, ((0, len(absent)), (0, 0))), np.pad(band, (0, len(absent)))
+    true_class = np.concatenate((true_class, absent))
     logistic = LogisticRegression(fit_intercept=False, tol=_LOGISTIC_TOLERANCE, max_iter=1000)
     # The pull is given as row weights, as the parameter for it differs between versions of scikit-learn.
     weight = np.full(len(inputs), 1 / (_LOGISTIC_PULL * rows_per_trip))

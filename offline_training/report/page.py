@@ -8,6 +8,7 @@ from firmware_bridge.logs.findings import Findings
 from firmware_bridge.printable import printable
 from firmware_bridge.speed.source import InputOptions
 from offline_training import summary
+from offline_training.cautions import cautions
 from offline_training.cycles.pool import make_pool
 from offline_training.cycles.profile import Profile, profile_of
 from offline_training.report.class_section import class_section
@@ -45,17 +46,19 @@ def read_cycles(paths: Sequence[Path], thresholds: Thresholds) -> dict[str, Prof
 
 def render(training: Training, name: str, logs: Sequence[Path], compared: dict[str, Profile]) -> bytes:
     fit, model = training.fit, training.fit.model
-    pool, trips_apart, snippets_apart = (
-        make_pool(training.shifts, model, None),
-        separation(fit.trips),
-        separation(fit.snippets),
-    )
+    pool = make_pool(training.shifts, model, None)
+    levels = {"trip": (fit.trips, TRIP_COLOURS), "snippet": (fit.snippets, SNIPPET_COLOURS)}
+    # A kept class may have no members, and then there is nothing to measure or draw.
+    apart = {level: separation(clustering) for level, (clustering, _) in levels.items() if clustering.sizes.all()}
     with styled():
         sections = [
             driving_section(training),
             comparison_section(pool.target, compared),
-            class_section("trip", fit.trips, trips_apart, TRIP_COLOURS),
-            class_section("snippet", fit.snippets, snippets_apart, SNIPPET_COLOURS),
+            *(
+                class_section(level, clustering, apart[level], colours)
+                for level, (clustering, colours) in levels.items()
+                if level in apart
+            ),
             matrices_section(model),
             prediction_section(training),
             cycle_section(pool, model),
@@ -65,10 +68,12 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
         name=name,
         model=model,
         classes=[
-            (TRIP_COLOURS[index], description, in_words(trips_apart.of_class(index)))
+            (TRIP_COLOURS[index], description, in_words(apart["trip"].of_class(index)) if "trip" in apart else "")
             for index, description in enumerate(summary.class_descriptions(training))
         ],
-        separation=_separation(trips_apart, snippets_apart),
+        separation=_separation(apart),
+        kept=summary.kept(training),
+        cautions=cautions(training),
         map_found=summary.map_found(training),
         held_out=summary.held_out(training),
         sections=sections,
@@ -80,9 +85,7 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
     )
 
 
-def _separation(trips: Separation, snippets: Separation) -> str:
-    of_trips, of_snippets = float(trips.silhouettes.mean()), float(snippets.silhouettes.mean())
-    text = f"The trip classes are {in_words(of_trips)}: mean silhouette {of_trips:.2f} ({CLEAR} or more is clear)."
-    if of_trips < CLEAR:
-        text += " They are slices of one continuous range, so many trips lie near a boundary."
-    return f"{text} The snippet classes are {in_words(of_snippets)} ({of_snippets:.2f})."
+def _separation(apart: dict[str, Separation]) -> str:
+    means = {level: float(each.silhouettes.mean()) for level, each in apart.items()}
+    told = [f"The {level} classes are {in_words(mean)}: mean silhouette {mean:.2f}." for level, mean in means.items()]
+    return " ".join([*told, f"From {CLEAR} on they are clear."]) if told else "Not measured, as a class is empty."

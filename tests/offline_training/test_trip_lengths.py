@@ -18,5 +18,5 @@ def test_regular_trips_need_no_advice():
 
 
 def test_short_layovers_give_a_limit_just_under_them():
-    assert "--trip-idle-s 70" in advice([75, LAYOVER_S] * 6)
+    assert "--trip-idle-s 70 --min-trip-m 4100" in advice([75, LAYOVER_S] * 6)
     assert "--trip-idle-s 50" in advice([55] * 12)
