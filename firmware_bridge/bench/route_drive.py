@@ -10,6 +10,7 @@ from firmware_bridge.model_store import EXAMPLE, load_model
 from predictor.arrays import Floats
 from predictor.place.cells import CELL_M
 from predictor.place.route_map import Leg, RouteMap
+from predictor.place.usual_driving import ROLLING_CELL_S, usual_speed_kmh, usual_stops
 
 _ACCELERATION_MPS2, _BRAKING_MPS2 = 1.0, 0.9
 _LAYOVER_S = (70, 300)  # some are too short to end a trip without a map
@@ -17,11 +18,9 @@ _OPENING_S = 10  # at rest
 _WOBBLE, _WOBBLE_M = 0.06, 80  # of the speed, and over how far it changes
 _STOP_SCATTER_M = 3
 
-_SLOWEST_CELL_S = 2.4  # the rest of a slower cell's time is waiting
 _CLEAR_ROAD = 1.07  # times the usual speed, which includes the passes that were held up
-_STOP_CELLS = 3  # either way: stops within this are one
-_RARE_WAIT_S, _CERTAIN_WAIT_S = 3, 15  # the mean wait at a stop that is seldom made, and at one that always is
-_STANDING_SHARE = 0.9
+_CERTAIN_WAIT_S = 15  # the mean wait at a stop that is always made
+_STANDING_SHARE = 0.9  # of a wait; the rest is braking and pulling away
 
 
 class Stop(NamedTuple):
@@ -87,14 +86,11 @@ def _run(rng: random.Random, street: Street, freedom: float) -> Floats:
 
 
 def _street(leg: Leg, before: Leg) -> Street:
-    """A stop shows as cells that usually take far longer than it takes to brake and pull away."""
     yard_cells = (before.run.end_m - before.run.length_m) // CELL_M  # still to go in the yard that it leaves
-    usual_s = np.concatenate((np.full(yard_cells, _SLOWEST_CELL_S), leg.usual_s))
-    waiting_s = (usual_s - _SLOWEST_CELL_S).clip(min=0)
+    rolling_kmh = 3.6 * CELL_M / ROLLING_CELL_S
+    usual_kmh = np.concatenate((np.zeros(yard_cells), usual_speed_kmh(leg))).clip(min=rolling_kmh)
     stops = []
-    for cell in range(yard_cells + _STOP_CELLS, len(usual_s) - 2 * _STOP_CELLS):
-        near_s = waiting_s[cell - _STOP_CELLS : cell + _STOP_CELLS + 1]
-        if near_s.argmax() == _STOP_CELLS and (mean_wait_s := float(near_s.sum())) > _RARE_WAIT_S:
-            chance = min(mean_wait_s / _CERTAIN_WAIT_S, 1)
-            stops.append(Stop((cell + 0.5) * CELL_M, chance, mean_wait_s / chance * _STANDING_SHARE))
-    return Street(3.6 * CELL_M / usual_s.clip(max=_SLOWEST_CELL_S) * _CLEAR_ROAD, stops)
+    for cell, mean_wait_s in usual_stops(leg):
+        chance = min(mean_wait_s / _CERTAIN_WAIT_S, 1)
+        stops.append(Stop((yard_cells + cell + 0.5) * CELL_M, chance, mean_wait_s / chance * _STANDING_SHARE))
+    return Street(usual_kmh * _CLEAR_ROAD, stops)

@@ -33,7 +33,7 @@ def driving_section(training: Training) -> Section:
     model = training.fit.model
     typical = sorted(training.shifts, key=lambda shift: shift.hours)[len(training.shifts) // 2]
     return Section(
-        "The route",
+        "The driving",
         [summary.trip_lengths(training)],
         [_typical_shift(typical, model), _idles(training.shifts, model.thresholds), _lengths(training.shifts)],
     )

@@ -1,8 +1,7 @@
-"""One shift: speed, snippets, the class probabilities, the published class, and what each trip turned out to be."""
+"""One shift: the place, speed, snippets, class probabilities, the published class, and each trip's own class."""
 
 import warnings
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +11,17 @@ from matplotlib.patches import Patch
 
 from firmware_bridge.atomic_file import atomic_file
 from offline_training.report.style import GREY, INK, SNIPPET_COLOURS, TRIP_COLOURS, styled
-from predictor.arrays import Ints
+from predictor.arrays import Floats, Ints
 from predictor.errors import InputError
 from predictor.estimator import Closed, Estimates, Status
 from predictor.model import Model
+from predictor.place.places import NO_RUN, Places
+from predictor.spans import spans
 from predictor.trip_scores import TripResult
 
 _KINDS = ("png", "svg", "pdf")
 MOST_ROWS = 86_400
+_LABELLED_SHARE = 0.045  # of the width; a narrower run has no room for its number
 
 
 class ShiftPlot:
@@ -64,8 +66,13 @@ def shift_figure(
     """Time runs by rows, so a hole is drawn no longer than it takes to close a trip."""
     second = np.concatenate([block.samples.second for block in blocks])
     minutes, published = np.arange(len(second)) / 60, np.concatenate([block.trip_class for block in blocks])
-    figure = Figure((10, 4.8))
-    speed, of_snippets, belief, of_published, of_trips = figure.subplots(5, sharex=True, height_ratios=(8, 1, 6, 1, 1))
+    heights = [6, 8, 1, 6, 1, 1] if model.route_map else [8, 1, 6, 1, 1]
+    figure = Figure((10, 0.28 * sum(heights)))
+    *above, speed, of_snippets, belief, of_published, of_trips = figure.subplots(
+        len(heights), sharex=True, height_ratios=heights
+    )
+    if above:
+        _distance_to_go(above[0], minutes, [block.places for block in blocks if block.places])
 
     speed.plot(minutes, np.concatenate([block.samples.speed_kmh for block in blocks]), color=INK, linewidth=0.45)
     speed.set(ylabel="speed (km/h)", ylim=(0, None), xlim=(0, len(second) / 60))
@@ -85,8 +92,22 @@ def shift_figure(
     figure.legend(
         handles=keys, loc="outside lower center", ncols=min(len(keys), 7), handlelength=1.2, columnspacing=1.2
     )
-    figure.align_ylabels([speed, belief])
+    figure.align_ylabels([*above, speed, belief])
     return figure
+
+
+def _distance_to_go(plot: Axes, minutes: Floats, places: Sequence[Places]) -> None:
+    """A slope for each run, with its number. Where there is none, the bus was not located."""
+    run = np.concatenate([each.run for each in places])
+    to_go_km = np.concatenate([each.to_terminal_m for each in places]) / 1000
+    for rows in spans(run):
+        if run[rows.start] != NO_RUN:
+            plot.fill_between(minutes[rows], to_go_km[rows], color=GREY, alpha=0.2, linewidth=0)
+            plot.plot(minutes[rows], to_go_km[rows], color=INK, linewidth=1.1)
+            if rows.stop - rows.start > _LABELLED_SHARE * len(run):
+                corner = (minutes[rows.start], 0)
+                plot.annotate(f"run {run[rows.start]}", corner, (4, 4), textcoords="offset points", color=INK)
+    plot.set(ylabel="to terminal (km)", ylim=(0, None))
 
 
 def _starts(second: Ints, segments: Sequence[Closed]) -> Ints:
@@ -101,10 +122,10 @@ def _segment_classes(second: Ints, segments: Sequence[Closed]) -> Ints:
 
 
 def _strip(plot: Axes, name: str, classes: Ints, colours: Sequence[str]) -> None:
-    runs = list(pairwise([0, *(np.flatnonzero(np.diff(classes)) + 1), len(classes)]))
+    stretches = list(spans(classes))
     for number, colour in enumerate(colours, 1):
-        spans = [(start / 60, (stop - start) / 60) for start, stop in runs if classes[start] == number]
-        plot.broken_barh(spans, (0, 1), color=colour, linewidth=0)
+        bars = [(rows.start / 60, (rows.stop - rows.start) / 60) for rows in stretches if classes[rows.start] == number]
+        plot.broken_barh(bars, (0, 1), color=colour, linewidth=0)
     plot.set_yticks([0.5], [name])
     plot.set_ylim(0, 1)
     plot.tick_params(left=False, bottom=False)

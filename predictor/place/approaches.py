@@ -67,7 +67,7 @@ class Approaches:
     def follow(self, on_loops: PlaceFilter, state: PlaceState, paces: Ints) -> Iterator[Fix]:
         """The first filter's fixes. Both filters began their strides together."""
         assert self._streets
-        on_streets = PlaceFilter(self._streets, state).follow(paces)
+        on_streets = PlaceFilter(self._streets, state, wary=False).follow(paces)
         street = next(on_streets, None)  # which also takes in the cells of a stride that is not yet whole
         for fix in on_loops.follow(paces):
             if street and self.under_way(on_loops):

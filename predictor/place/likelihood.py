@@ -12,7 +12,7 @@ WEIGHT_STEPS, NEUTRAL_WEIGHT = 10, 64  # a stored weight is a log-odds of (weigh
 MAX_WEIGHT = 127
 _LOG_STEPS = 16  # whole numbers for one unit of log-likelihood, so that sums are exact
 _UNLIKE_STREETS = 0.1  # the share of streets elsewhere that resemble none on the map
-_ODD_STRIDES = 0.08  # the share in which a jam or a red light hides the place
+_ODD_STRIDES = 0.05  # the share in which a jam or a red light hides the place
 
 
 class Likelihood:

@@ -85,7 +85,6 @@ class Locator:
         blind = (samples.speed == NO_SPEED) | frozen | parked
         for rows in spans(blind):
             if blind[rows.start]:
-                state.leg = _NO_LEG
                 unfamiliar[rows] = (state.filter.fix.unlocated_m >= UNFAMILIAR_M) & ~parked[rows]
             else:
                 self._open_eyes(samples.second.item(rows.start), moving=speed.item(rows.start) > 0)
@@ -102,7 +101,7 @@ class Locator:
             stood = state.moved_s < state.seen_s and not moving
             if not (stood and unseen_s <= _STILL_HOLE_S):
                 self._filter.doubt(unseen_s * _TOP_SPEED_MPS)
-                state.odometer = Odometer()
+                state.odometer, state.leg = Odometer(), _NO_LEG
         if second - 1 - state.moved_s > self._thresholds.shift_idle_s:
             state.shift_first_s = second
             state.approach = self._map.approaches.begin_shift(self._filter)

@@ -17,7 +17,7 @@ NO_LOOP = -1
 UNFAMILIAR_M = 5000  # without being located
 
 # Chances for one stride.
-_LEAVING = 0.002  # the route, for a diversion or the depot
+_LEAVING = 0.004  # the route, for a diversion or the depot
 _JOINING = 0.01  # any route, anywhere
 _JOINING_WHILE_LOCATED = 1e-20  # next to none, but numbers that sink to the smallest floats are slow
 _JOINING_AFTER_LOSS = 1e-6  # as the bus is far more likely to come back to its own
@@ -27,12 +27,13 @@ _JOINING_AS_GUESSED = 0.1
 
 _NEAR_CELLS = 5  # either way: the belief within this counts as one place
 _NEAR = range(-_NEAR_CELLS, _NEAR_CELLS + 1)
-_SURE, _STILL_SURE = 0.99, 0.6  # two thresholds, so that being located does not flicker
+_SURE, _STILL_SURE = 0.997, 0.6  # two thresholds, so that being located does not flicker
+_SURE_IF_EXPECTED = 0.98
 _RIVAL = 0.001  # the most belief that other loops may have when the bus is first located
 _SAME_PLACE_CELLS = 10  # a greater jump is another place, which must be sure anew
 
 _DIVERSION_STRIDES, _DIVERSION_CELLS = 25, 60  # how long a diversion lasts, and how much it adds or saves
-_HINT = 0.05  # the belief that a place in doubt keeps
+_HINT = 0.5  # the belief that a place in doubt keeps
 _BATCH = 32  # strides whose likelihoods are taken at once, and still fit a processor's cache
 
 
@@ -72,8 +73,9 @@ class PlaceState:
 
 class PlaceFilter:
     def __init__(self, likelihood: Likelihood, state: PlaceState | None = None, wary: bool = True) -> None:
-        """A wary filter needs far more evidence from a bus that has long been on no route."""
+        """A wary filter allows that the bus is on a route that it does not know, and needs more evidence."""
         self._likelihood, self._wary = likelihood, wary
+        self._sure = _SURE if wary else _SURE_IF_EXPECTED
         self.fit = 1.0  # how much better than elsewhere the belief foresaw the last stride
         self._cells = sum(likelihood.loop_cells)
         self.state = state or PlaceState.new(likelihood)
@@ -177,7 +179,7 @@ class PlaceFilter:
             if loop == before.loop and abs(gained) <= _SAME_PLACE_CELLS:
                 state.odometer.observe(gained)
                 return Fix(loop, cell, state.odometer.scale)
-            if chance >= _SURE and not self._has_rival(loop):
+            if chance >= self._sure and not self._has_rival(loop):
                 return Fix(loop, cell, before.scale)
         return Fix(NO_LOOP, 0.0, before.scale, before.unlocated_m + STRIDE_M)
 
