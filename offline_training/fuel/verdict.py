@@ -1,5 +1,6 @@
 """A calibration in words and tables. The terminal and the report both show these."""
 
+from offline_training.evaluate.scores import MIN_SHIFTS_FOR_INTERVAL
 from offline_training.fuel.gains import Gains
 from offline_training.fuel.plant import KJ_PER_KWH, plant_of
 from offline_training.fuel.results import Calibration, Outcome, Part
@@ -22,7 +23,7 @@ def basis(calibration: Calibration) -> str:
     if not (tuning.measured and scoring.measured):
         sentences.append("Road load is computed from speed as if on the flat: hills are missing.")
     if calibration.model.route_map:
-        sentences.append(f"The bus was located in {scoring.located_share:.0%} of the scored seconds.")
+        sentences.append(f"The bus was located in {scoring.located_share:z.0%} of the scored seconds.")
     elif vehicle.charging:
         sentences.append("Without a map no run is known, so the bus charges in every layover between trips.")
     return " ".join([*sentences, "All fuel figures are simulated."])
@@ -30,13 +31,13 @@ def basis(calibration: Calibration) -> str:
 
 def of_target(calibration: Calibration) -> str:
     outcomes = calibration.outcomes
-    room = f"The baseline burns {outcomes[Strategy.BASELINE].over_optimum:.1%} more than the optimum"
+    room = f"The baseline burns {outcomes[Strategy.BASELINE].over_optimum:z.1%} more than the optimum"
     if not calibration.model.route_map:
         return f"The model has no map, so there is no charge target. {room}."
     if Strategy.WITH_TARGET not in outcomes:
         return f"The logs cover none of the model's runs, so there is no charge target. {room}."
     outcome = outcomes[Strategy.WITH_TARGET]
-    return f"{judged('The charge target', outcome)} {room}, and with the target {outcome.over_optimum:.1%} more."
+    return f"{judged('The charge target', outcome)} {room}, and with the target {outcome.over_optimum:z.1%} more."
 
 
 def of_class(calibration: Calibration) -> str:
@@ -47,13 +48,14 @@ def of_class(calibration: Calibration) -> str:
 def judged(subject: str, outcome: Outcome) -> str:
     saving, interval = outcome.saving, outcome.saving_interval
     if interval is None:
-        return f"{subject} shows a saving of {saving:.2%}, which cannot be told from zero with so few shifts."
+        too_few = f"under {MIN_SHIFTS_FOR_INTERVAL} scored shifts"
+        return f"{subject} shows a saving of {saving:z.2%}, which cannot be told from zero with {too_few}."
     spread = f"95% interval {_interval(outcome)}"
     if interval.low <= 0 <= interval.high or abs(saving) < TUNING_NOISE:
-        return f"{subject} saves nothing measurable: {saving:.2%} ({spread}) cannot be told from zero."
+        return f"{subject} saves nothing measurable: {saving:z.2%} ({spread}) cannot be told from zero."
     if saving < 0:
-        return f"{subject} costs fuel: its saving is {saving:.2%} ({spread})."
-    return f"{subject} saves {saving:.2%} of the baseline's fuel ({spread})."
+        return f"{subject} costs fuel: its saving is {saving:z.2%} ({spread})."
+    return f"{subject} saves {saving:z.2%} of the baseline's fuel ({spread})."
 
 
 def fuel_table(calibration: Calibration) -> list[list[str]]:
@@ -63,13 +65,13 @@ def fuel_table(calibration: Calibration) -> list[list[str]]:
         rows.append(
             [
                 NAMES[strategy],
-                f"{outcome.litres_per_100_km:.2f}",
-                f"{outcome.saving:.2%}" if compared else "-",
+                f"{outcome.litres_per_100_km:z.2f}",
+                f"{outcome.saving:z.2%}" if compared else "-",
                 _interval(outcome) if compared else "-",
-                f"{outcome.over_optimum:.2%}",
+                f"{outcome.over_optimum:z.2%}",
                 f"{outcome.starts_per_h:.1f}",
                 f"{outcome.throughput_kwh_per_100_km:.1f}",
-                f"{outcome.unmet_kwh_per_100_km:.2f}",
+                f"{outcome.unmet_kwh_per_100_km:z.2f}",
                 f"{outcome.grid_kwh_per_100_km:.1f}",
             ]
         )
@@ -102,4 +104,4 @@ def _described(part: Part) -> str:
 
 def _interval(outcome: Outcome) -> str:
     interval = outcome.saving_interval
-    return f"{100 * interval.low:.2f} to {interval.high:.2%}" if interval else "-"
+    return f"{100 * interval.low:z.2f} to {interval.high:z.2%}" if interval else "-"

@@ -1,4 +1,4 @@
-"""Simulated fuel on the public shifts: python -m tests.benchmarks.fuel [83] [72] [speed] [time]"""
+"""Simulated fuel on the public shifts: python -m tests.benchmarks.fuel [83] [72] [speed] [seed] [time]"""
 
 import csv
 import sys
@@ -48,7 +48,7 @@ def finer_optimum(calibration):
     return fuel_g / sum(ledger.fuel_g for ledger in calibration.ledgers[Strategy.OPTIMUM]) - 1
 
 
-def savings(title, model, tuning, scoring):
+def savings(title, model, tuning, scoring, seed=0):
     print(f"\n{title}\n\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for name in VEHICLES:
         vehicle = load_vehicle(ROOT / "vehicles" / f"{name}.toml")
@@ -56,7 +56,7 @@ def savings(title, model, tuning, scoring):
             vehicle = replace(
                 vehicle, charging=replace(vehicle.charging, after_runs=(run_to_milchbuck(model, tuning),))
             )
-        calibration = calibrate(tuning, model, vehicle, scoring)
+        calibration = calibrate(tuning, model, vehicle, scoring, seed=seed)
         rules, baseline, by_class, by_true_class, target, _ = (calibration.outcomes[each] for each in Strategy)
         cells = [
             name,
@@ -72,6 +72,10 @@ def savings(title, model, tuning, scoring):
 
 def route_83():
     savings("Route 83", tripcast.load_model("example"), TRAIN, TEST)
+
+
+def another_seed():
+    savings("Route 83 with another seed", tripcast.load_model("example"), TRAIN, TEST, seed=1)
 
 
 def route_72():
@@ -97,6 +101,6 @@ def seconds():
 
 
 if __name__ == "__main__":
-    parts = {"83": route_83, "72": route_72, "speed": speed_alone, "time": seconds}
+    parts = {"83": route_83, "72": route_72, "speed": speed_alone, "seed": another_seed, "time": seconds}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -8,9 +8,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firmware_bridge.model_store import load_model, save_model
+from firmware_bridge.model_store import load_model
 from firmware_bridge.printable import printable
 from tripcast.input_options import add_input_options, add_logs, add_power_options, input_options, power_options
+from tripcast.model_output import check_model_output, write_model
 from tripcast.output_checks import check_outputs
 from tripcast.terminal import output_file, paragraph, summary_beside, table
 
@@ -49,6 +50,7 @@ def execute(args: argparse.Namespace) -> None:
 
     outputs = [args.output, args.report, args.ecu_header]
     check_outputs(outputs, [*args.logs, *args.score_on, args.model, args.vehicle, args.dbc])
+    check_model_output(args.output, args.logs)
     model, vehicle = load_model(args.model), load_vehicle(args.vehicle)
 
     # These take a second or two to load, which a mistake in the files above need not wait for.
@@ -62,7 +64,7 @@ def execute(args: argparse.Namespace) -> None:
     generations = GENERATIONS if args.generations is None else args.generations
     calibration = calibrate(args.logs, model, vehicle, args.score_on, inputs, generations, args.seed)
 
-    save_model(calibration.model, args.output)
+    write_model(calibration.model, args.output)
     if args.ecu_header:
         with output_file(args.ecu_header) as file:
             file.write(ecu_header(calibration).encode())

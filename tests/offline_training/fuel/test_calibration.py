@@ -82,12 +82,19 @@ def test_command_writes_a_model_that_publishes_the_target(powered_logs, example_
     assert np.isfinite(targets).mean() > 0.7
 
 
+def test_command_does_not_write_the_model_over_a_log(powered_logs, tmp_path, capsys):
+    first = write_table(tmp_path / "first.csv", [0, 5])
+    options = ["--model", "example", "--vehicle", bus().path, "-o", first, *powered_logs[:2]]
+    assert main(["calibrate", *map(str, options)]) == 2
+    assert "looks like one of the logs" in capsys.readouterr().err
+
+
 def test_speed_alone_and_no_map_give_the_other_rows_and_say_what_is_missing(synthetic_logs, tmp_path, capsys):
     options = ["--model", MAPLESS, "--vehicle", bus("plug-in").path, "-o", tmp_path / "new", "--generations", 2]
     assert main(["calibrate", *map(str, [*sorted(synthetic_logs.iterdir())[:2], *options])]) == 0
     text = " ".join(capsys.readouterr().out.split())
     assert [name for name in verdict.NAMES.values() if name not in text] == ["with the charge target"]
-    assert all(words in text for words in ("hills are missing", "has no map", "every layover", "so few shifts"))
+    assert all(words in text for words in ("hills are missing", "has no map", "every layover", "under 3 scored"))
 
 
 def test_report_draws_each_run_and_keeps_a_name_as_text(calibrated, tmp_path):
