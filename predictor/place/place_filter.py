@@ -33,6 +33,7 @@ _RIVAL = 0.001  # the most belief that other loops may have when the bus is firs
 _SAME_PLACE_CELLS = 10  # a greater jump is another place, which must be sure anew
 
 _DIVERSION_STRIDES, _DIVERSION_CELLS = 25, 60  # how long a diversion lasts, and how much it adds or saves
+_DIVERSION_SHARE = 0.2  # a bus that leaves its loop is as often bound for the depot
 _HINT = 0.5  # the belief that a place in doubt keeps
 _BATCH = 32  # strides whose likelihoods are taken at once, and still fit a processor's cache
 
@@ -194,5 +195,8 @@ class PlaceFilter:
             state.belief[self._likelihood.loop != fix.loop] = 0
         elif fix.loop != state.fix.loop:
             cell = round(state.fix.cell) + STRIDE_CELLS
-            state.guesses, state.diverted = [Guess(state.fix.loop, cell, _DIVERSION_CELLS, _DIVERSION_STRIDES)], True
+            state.guesses, state.diverted = (
+                [Guess(state.fix.loop, cell, _DIVERSION_CELLS, _DIVERSION_STRIDES, _DIVERSION_SHARE)],
+                True,
+            )
         state.fix = fix
