@@ -17,14 +17,15 @@ from predictor.place.route_map import RouteMap
 class _Margin(NamedTuple):
     least: float
     chance: float  # in one unit of driving; it falls with the square root of the amount
+    enough: float  # driving; in less, one breakdown or detour can decide the figure
 
     def exceeded(self, difference: float, amount: float) -> bool:
-        return amount > 0 and difference > max(self.least, self.chance / math.sqrt(amount))
+        return amount >= self.enough and difference > max(self.least, self.chance / math.sqrt(amount))
 
 
-_LOCATED = _Margin(0.10, 2.5)  # share of the distance, by km
-_TIME = _Margin(0.08, 0.65)  # share of the usual time, by hours in trips
-_MIX = _Margin(0.30, 2.2)  # share of the time that has gone to other classes, by hours in trips
+_LOCATED = _Margin(0.10, 2.5, 5)  # share of the distance, by km
+_TIME = _Margin(0.08, 0.65, 5)  # share of the usual time, by hours in trips
+_MIX = _Margin(0.30, 2.2, 5)  # share of the time that has gone to other classes, by hours in trips
 # Training makes a terminal of a place at which a third of the passes lay over.
 _LEAST_PASSES, _TERMINAL_IN_USE, _TERMINAL_DESERTED = 20, 1 / 3, 1 / 8
 _ROUTE_IN_USE = 0.05  # of the distance; less may be road that it shares with the route that is driven

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 RECENT_TRIPS = 20
 PAGE_KM, PAGES = 100, 20  # of the logbook: about 30 shifts of four hours
+LATEST_PAGES = 7  # a sudden change shows in these long before it outweighs the rest
 
 
 @dataclass
@@ -52,7 +53,9 @@ class Tracker:
 
     def stale(self) -> list[str]:
         """Each sign that recent driving has left what the model was trained on, with what to do."""
-        return [str(sign) for sign in signs_of_staleness(self.model, Driving.total(self._state.pages))]
+        pages = self._state.pages
+        signs = signs_of_staleness(self.model, Driving.total(pages[-LATEST_PAGES:]))
+        return [str(sign) for sign in signs or signs_of_staleness(self.model, Driving.total(pages))]
 
     def queue(self, model: Model) -> None:
         if same_id_other_classes(self.model, model):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from firmware_bridge.bench.route_drive import example_shift
-from firmware_bridge.daemon import tracker
 from firmware_bridge.daemon.tracker import Tracker
 from firmware_bridge.logs.findings import Findings
 from firmware_bridge.speed.source import InputOptions
@@ -78,8 +77,7 @@ def test_any_split_gives_the_same_sums(example_model):
         assert getattr(parts, name) == pytest.approx(sums)
 
 
-def test_daemon_notices_across_reboots_and_forgets_what_is_long_past(mapless_model, later, monkeypatch, caplog):
-    monkeypatch.setattr(tracker, "PAGES", 6)
+def test_daemon_notices_across_reboots_and_forgets_what_is_long_past(mapless_model, later, caplog):
     saved = Tracker(mapless_model, Method.PAPER).save()
 
     def after_days(shifts):
@@ -91,8 +89,9 @@ def test_daemon_notices_across_reboots_and_forgets_what_is_long_past(mapless_mod
             saved = daemon.save()
         return daemon
 
-    assert "more time than in training" in after_days(slower(shift, 1.25) for shift in later).stale()[0]
+    assert after_days(later * 3).stale() == []
+    assert "more time than in training" in after_days(slower(shift, 1.2) for shift in later).stale()[0]
     assert "the model may be stale" in caplog.text
-    recovered = after_days(later * 2)
+    recovered = after_days(later * 3)
     assert recovered.stale() == []
-    assert 500 < recovered.judged_km < 1000
+    assert 1900 < recovered.judged_km < 2800  # a whole shift at a time overfills the pages
