@@ -27,7 +27,7 @@ _LOCATED = _Margin(0.10, 2.5, 5)  # share of the distance, by km
 _TIME = _Margin(0.08, 0.65, 5)  # share of the usual time, by hours in trips
 _MIX = _Margin(0.30, 2.2, 5)  # share of the time that has gone to other classes, by hours in trips
 # Training makes a terminal of a place at which a third of the passes lay over.
-_LEAST_PASSES, _TERMINAL_IN_USE, _TERMINAL_DESERTED = 20, 1 / 3, 1 / 8
+_LEAST_PASSES, _TERMINAL_IN_USE, _TERMINAL_DESERTED = 20, 1 / 3, 1 / 5
 _ROUTE_IN_USE = 0.05  # of the distance; less may be road that it shares with the route that is driven
 
 _RETRAIN = "retrain on recent logs with `tripcast train --keep`, which keeps the classes that the ECUs are tuned for"
