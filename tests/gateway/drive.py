@@ -1,4 +1,4 @@
-"""Writes the gateway scenario's synthetic drive, and the frames that `replay` gives for it, into a folder."""
+"""Writes the gateway scenario's synthetic drives, and the frames that `replay` gives for one, into a folder."""
 
 import shutil
 import sys
@@ -16,5 +16,6 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     table = write_table(folder / "drive.csv", np.interp(np.arange(CORNERS[-1][0]), *zip(*CORNERS, strict=True)), 10**9)
     tripcast("simulate", table, "-o", folder / "drive.log")
+    tripcast("simulate", "--duration", 3000, "-o", folder / "route.log")
     shutil.copy(MODEL, folder / "released.msgpack")
     tripcast("replay", folder / "drive.log", "--model", MODEL, "--frames", folder / "expected.log")

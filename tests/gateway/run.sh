@@ -37,7 +37,7 @@ else
 fi
 
 touch "$job/job.log"
-timeout 2700 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 1024 -nic none -nodefaults -display none -no-reboot \
+timeout 3600 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 1024 -nic none -nodefaults -display none -no-reboot \
     -serial "file:$job/console.log" -serial "file:$job/uart.bin" -kernel "$guest/kernel" -initrd "$guest/initrd" \
     -append "console=ttyS0 quiet panic=-1 mitigations=off" -drive "file=$guest/root.img,format=raw,if=virtio,snapshot=on" \
     -virtfs "local,path=$job,mount_tag=job,security_model=none" < /dev/null &

@@ -8,10 +8,12 @@ import json
 import os
 import shutil
 import signal
+import socket
 import struct
 import subprocess
 import sys
 import termios
+import threading
 import time
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -28,6 +30,7 @@ NO_SPEED, TRACKING = 0, 2
 WITH_SPEED = (1, TRACKING)  # a speed that never changes ends up as unfamiliar
 ROUTE = "18FFA880#"
 CLAIM = "18EEFF80#"
+STILL_SURE_S = 13  # after 15 s without speed the bus may have moved, and must confirm its place by driving
 daemon = None
 
 
@@ -63,6 +66,37 @@ class Background:
         return self._path.read_text().rpartition("\n")[0]
 
 
+class RouteDriver(threading.Thread):
+    """Plays the drive along the example model's route, and can wait at a stop for as long as it is told to."""
+
+    def __init__(self):
+        super().__init__(daemon=True)
+        self.wait_at_stop = self._done = False
+        self.waited_s = 0
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done = True
+        self.join()
+
+    def run(self):
+        payloads = [bytes.fromhex(line.split("#")[1]) for line in (JOB / "route.log").read_text().splitlines()]
+        with socket.socket(socket.AF_CAN, socket.SOCK_RAW, socket.CAN_RAW) as bus:
+            bus.bind((BUS,))
+            index, due_s = 0, time.monotonic()
+            while not self._done and index < len(payloads):
+                bus.send(struct.pack("=IB3x8s", socket.CAN_EFF_FLAG | 0x18FEF100, 8, payloads[index]))
+                if self.wait_at_stop and payloads[index][1:3] == bytes(2):
+                    self.waited_s += 0.1
+                else:
+                    index, self.waited_s = index + 1, 0
+                due_s += 0.1
+                time.sleep(max(0, due_s - time.monotonic()))
+
+
 def candump():
     return Background(f"candump -D -L any,18FFA780:1FFFFFFF,{ROUTE[:-1]}:1FFFFFFF,{CLAIM[:-1]}:1FFFFFFF")
 
@@ -75,6 +109,12 @@ def published(text):
     """(time, trip class, status, snippet class, counter) of each frame in a candump log."""
     frames = [(line[1:].split(")")[0], line.split("#")[1]) for line in text.splitlines() if " 18FFA780#" in line]
     return [(float(t), (b := bytes.fromhex(data))[0] & 7, b[0] >> 3 & 3, b[0] >> 5, b[4] >> 4) for t, data in frames]
+
+
+def places(text):
+    """(run, metres to the terminal) of each route frame in a candump log, or None where the bus is not located."""
+    payloads = [bytes.fromhex(line.split("#")[1]) for line in text.splitlines() if ROUTE in line]
+    return [None if data[0] == 255 else (data[0], 10 * int.from_bytes(data[1:3], "little")) for data in payloads]
 
 
 def sees(*statuses):
@@ -101,6 +141,15 @@ def replayed_recordings():
 def start():
     global daemon
     daemon = subprocess.Popen(["tripcast", "run", "--config", CONFIG, "--state-dir", STATE])
+
+
+def restart():
+    if SYSTEMD:
+        sh("systemctl restart tripcast")
+    else:
+        daemon.terminate()
+        daemon.wait()
+        start()
 
 
 def restarted(old):
@@ -214,6 +263,38 @@ def it_resumes_the_trip_after_kill_9():
     assert status()["prediction"]["trip_m"] >= driven_m
 
 
+def both_frames_count_down_to_the_terminal_and_the_place_survives_a_restart():
+    def place():
+        return (places(dump.text()) or [None])[-1]
+
+    def located_at_a_stop():
+        driver.wait_at_stop = len(set(places(dump.text())[-120:])) > 10 and place() is not None
+        return driver.wait_at_stop and driver.waited_s > 5
+
+    CONFIG.write_text(f'model = "example"\n{WIRING}')
+    restart()
+    with RouteDriver() as driver, candump() as dump:
+        until(located_at_a_stop, 1200)
+        run, left_m = before = place()
+        assert left_m < max(metres for number, metres in filter(None, places(dump.text())) if number == run)
+        assert abs(len(places(dump.text())) - len(published(dump.text()))) <= 2
+        assert abs(status()["prediction"]["place"]["to_terminal_m"] - left_m) <= 10
+
+        restart()
+        sees(*WITH_SPEED)
+        time.sleep(3)
+        with_speed_s = [frame[0] for frame in published(dump.text()) if frame[2] in WITH_SPEED]
+        away_s = max(later - earlier for earlier, later in pairwise(with_speed_s))
+        print(f"    run {run}, {left_m} m to go; {away_s:.0f} s without speed")
+        if away_s <= STILL_SURE_S:
+            assert place() == before
+        else:  # on a slow machine
+            driver.wait_at_stop = False
+            assert until(place, 900)[0] == run
+    CONFIG.write_text(SETTINGS)
+    restart()
+
+
 def the_watchdog_ends_a_hang():
     os.kill(old := pid(), signal.SIGSTOP)
     restarted(old)
@@ -299,6 +380,7 @@ STEPS = [
     it_claims_again_after_bus_off_that_ends_with_or_without_a_report,
     it_comes_back_after_a_full_transmit_queue,
     it_resumes_the_trip_after_kill_9,
+    both_frames_count_down_to_the_terminal_and_the_place_survives_a_restart,
 ]
 SYSTEMD_STEPS = [
     it_keeps_its_beat_through_clock_jumps,
