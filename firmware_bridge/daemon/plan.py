@@ -59,9 +59,10 @@ def make_plan(config: Config) -> Plan:
         )
     decoder = speed_decoder(InputOptions(config.dbc, config.signal, config.source, speed_unit=config.speed_unit))
     identifiers = _identifiers(config, output_side, decoder.filters if output_side == speed_side else [])
-    publisher = Publisher(identifiers, _j1939_name(config), transmit)
     model_path = None if config.record_only else config.model
     tracker = Tracker(load_model(model_path), config.method) if model_path else None
+    has_map = tracker is not None and tracker.model.route_map is not None
+    publisher = Publisher(identifiers, _j1939_name(config), transmit, has_map)
 
     if output_side == speed_side:
         speed_link = output_link = Link(speed_side, [*decoder.filters, *publisher.filters], silent=not transmit)

@@ -24,7 +24,9 @@ class _Message:
 
 
 class Publisher:
-    def __init__(self, identifiers: Identifiers, j1939_name: int | None, transmit: bool = True) -> None:
+    def __init__(
+        self, identifiers: Identifiers, j1939_name: int | None, transmit: bool = True, has_map: bool = False
+    ) -> None:
         """Without a NAME it claims no address. Without `transmit` it only watches for rivals."""
         self._transmit = transmit
         self._trip = _Message(identifiers.trip)
@@ -34,7 +36,7 @@ class Publisher:
         self._claim = AddressClaim(addresses[0], j1939_name) if addresses and j1939_name is not None else None
         self.rivals = Rivals(own, self._claim.address if self._claim else None)
         self._latest: tuple[Estimates, int] | None = None
-        self._has_places = False
+        self._has_places = has_map
 
     @property
     def filters(self) -> Filters:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from firmware_bridge.bench.synthetic import synthetic_shift
+from firmware_bridge.bench.route_drive import example_shift
 from firmware_bridge.daemon.config import Config
 from firmware_bridge.daemon.plan import make_plan
 from firmware_bridge.links.port import Frame
@@ -39,10 +39,10 @@ def start_up(tripcast, *options):
 
 
 def tick_ms(pause_s):
-    """Each tick of a synthetic shift with three senders, from frames in to frame out. A pause lets the caches cool."""
+    """Each tick on the example route, with three senders, from frames in to frames out. A pause cools the caches."""
     logic, times_s = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
     gc.set_threshold(100_000)  # as the command line does
-    for second, speed_kmh in enumerate(synthetic_shift(5, trip_m=3000)):
+    for second, speed_kmh in enumerate(example_shift(5)[:3000]):
         raw = ccvs_data(speed_kmh)[1:3]
         sent = {0x18FEF100: ccvs_data(speed_kmh), 0x0CFE6CEE: bytes(6) + raw, 0x18FEBF0B: raw + bytes(6)}
         frames = [Frame(identifier, True, data, second - 0.1) for identifier, data in sent.items()]
@@ -60,7 +60,7 @@ def resident_mb():
 def month_mb():
     """Resident MB after each of 30 days of 12 h of synthetic driving, tick by tick."""
     logic, after_day = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
-    payloads = cycle([ccvs_data(speed_kmh) for speed_kmh in synthetic_shift(5)])
+    payloads = cycle([ccvs_data(speed_kmh) for speed_kmh in example_shift(5)])
     for day in range(30):
         for second in range(day * 86400, day * 86400 + 12 * 3600):
             logic.step([Frame(0x18FEF100, True, next(payloads), second)], [], second)

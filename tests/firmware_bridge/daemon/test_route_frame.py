@@ -1,14 +1,18 @@
-"""The daemon's side of the place, with places that the test makes up."""
+"""The daemon's side of the place. Most tests make their places up."""
 
 import csv
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from firmware_bridge.bench.route_drive import example_shift
+from firmware_bridge.daemon import loop
 from firmware_bridge.links.identifier import Identifier
 from firmware_bridge.links.wiring import Wiring
-from tests.daemon_bench import places_of
+from firmware_bridge.model_store import save_model
+from tests.daemon_bench import MODEL, places_of
 from tripcast.commands.status import _lines
 
 CLAIM, TRIP, ROUTE = 0x18EEFF80, 0x18FFA780, 0x18FFA880
@@ -111,3 +115,32 @@ def test_lost_address_silences_both_frames(bench):
     sent_in(daemon, 2)
     daemon.say(CLAIM, bytes(8))
     assert sent_in(daemon, 3) == [0x18EEFFFE]
+
+
+def test_reload_starts_and_stops_the_route_frame(bench, tmp_path, example_model):
+    path = shutil.copy(MODEL, tmp_path / "model")
+    daemon = bench(model=str(path))
+    daemon.drive([0] * 2)
+    save_model(example_model, path)
+    loop.reload_model(daemon.plan)
+    daemon.drive([0] * 3)
+    shutil.copy(MODEL, path)
+    loop.reload_model(daemon.plan)
+    daemon.drive([0] * 4)
+    assert (len(daemon.published), len(daemon.places)) == (9, 3)
+
+
+def test_place_survives_a_restart_at_a_stop(bench, tmp_path):
+    first = bench(model="example", state_dir=tmp_path)
+    assert "0x18FFA780 and 0x18FFA880" in str(first.plan)
+    for speed_kmh in example_shift(0):
+        first.drive([speed_kmh])
+        if speed_kmh == 0 and first.status["prediction"]["place"]["run"]:
+            break
+    first.drive([0] * 3)
+    first.stop()
+    second = bench(first.now_s + 8, model="example", state_dir=tmp_path)
+    second.drive([0] * 3)
+    before, after = ((daemon.places[-1]["Run"], daemon.places[-1]["DistanceToTerminal"]) for daemon in (first, second))
+    assert after == before
+    assert before[1] > 1000
