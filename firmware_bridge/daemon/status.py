@@ -58,6 +58,8 @@ def _prediction(tracker: Tracker, estimates: Estimates) -> dict[str, Any]:
         "next_calibration_id": tracker.next_model and tracker.next_model.calibration_id,
         "recent_trips": len(tracker.recent),
         "recent_share_right": sum(s * share for s, share in tracker.recent) / seconds if seconds else None,
+        "stale": tracker.stale(),
+        "stale_judged_km": round(tracker.judged_km),
     }
 
 

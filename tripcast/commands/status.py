@@ -72,6 +72,8 @@ def _prediction_lines(now: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "model", f"calibration id 0x{now['calibration_id']:04X}, method {now['method']}{waiting}"
     count, right = now["recent_trips"], now["recent_share_right"]
     yield "recent trips", f"{count}, predicted right in {right:.0%} of their seconds" if count else "none yet"
+    for sign in now["stale"] or [f"no sign of it in the last {now['stale_judged_km']:,} km"]:
+        yield "stale", sign
 
 
 def _place_words(place: dict[str, Any]) -> str:

@@ -144,3 +144,11 @@ def test_place_survives_a_restart_at_a_stop(bench, tmp_path):
     before, after = ((daemon.places[-1]["Run"], daemon.places[-1]["DistanceToTerminal"]) for daemon in (first, second))
     assert after == before
     assert before[1] > 1000
+
+
+def test_status_shows_each_sign_that_the_model_is_stale(bench):
+    daemon = bench()
+    daemon.drive([60] * 70)
+    assert shown(daemon, "stale") == "no sign of it in the last 1 km"
+    daemon.plan.logic.tracker.stale = lambda: ["One sign.", "Another."]
+    assert [text for label, text in _lines(daemon.status) if label == "stale"] == ["One sign.", "Another."]
