@@ -288,7 +288,7 @@ def both_frames_count_down_to_the_terminal_and_the_place_survives_a_restart():
         away_s = max(later - earlier for earlier, later in pairwise(with_speed_s))
         print(f"    run {run}, {left_m} m to go; {away_s:.0f} s without speed")
         if away_s <= STILL_SURE_S:
-            assert place() == before
+            assert until(place) == before
         else:  # on a slow machine
             driver.wait_at_stop = False
             until(place, 1200)
