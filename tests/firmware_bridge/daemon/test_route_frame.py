@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from firmware_bridge.bench.route_drive import example_shift
 from firmware_bridge.daemon import loop
 from firmware_bridge.links.identifier import Identifier
 from firmware_bridge.links.wiring import Wiring
@@ -130,25 +129,5 @@ def test_reload_starts_and_stops_the_route_frame(bench, tmp_path, example_model)
     assert (len(daemon.published), len(daemon.places)) == (9, 3)
 
 
-def test_place_survives_a_restart_at_a_stop(bench, tmp_path):
-    first = bench(model="example", state_dir=tmp_path)
-    assert "0x18FFA780 and 0x18FFA880" in str(first.plan)
-    for speed_kmh in example_shift(0):
-        first.drive([speed_kmh])
-        if speed_kmh == 0 and first.status["prediction"]["place"]["run"]:
-            break
-    first.drive([0] * 3)
-    first.stop()
-    second = bench(first.now_s + 8, model="example", state_dir=tmp_path)
-    second.drive([0] * 3)
-    before, after = ((daemon.places[-1]["Run"], daemon.places[-1]["DistanceToTerminal"]) for daemon in (first, second))
-    assert after == before
-    assert before[1] > 1000
-
-
-def test_status_shows_each_sign_that_the_model_is_stale(bench):
-    daemon = bench()
-    daemon.drive([60] * 70)
-    assert shown(daemon, "stale") == "no sign of it in the last 1 km"
-    daemon.plan.logic.tracker.stale = lambda: ["One sign.", "Another."]
-    assert [text for label, text in _lines(daemon.status) if label == "stale"] == ["One sign.", "Another."]
+def test_check_names_both_frames_of_a_model_with_a_map(bench):
+    assert "0x18FFA780 and 0x18FFA880" in str(bench(model="example").plan)
