@@ -10,9 +10,39 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tripcast.api import Estimates, InputError, Model, Predictor, Status, load_model, replay, save_model, train
+    from tripcast.api import (
+        Closed,
+        Estimates,
+        InputError,
+        Model,
+        Places,
+        Predictor,
+        Status,
+        calibrate,
+        evaluate,
+        load_model,
+        replay,
+        save_model,
+        train,
+        trips,
+    )
 
-__all__ = ["Estimates", "InputError", "Model", "Predictor", "Status", "load_model", "replay", "save_model", "train"]
+__all__ = [
+    "Closed",
+    "Estimates",
+    "InputError",
+    "Model",
+    "Places",
+    "Predictor",
+    "Status",
+    "calibrate",
+    "evaluate",
+    "load_model",
+    "replay",
+    "save_model",
+    "train",
+    "trips",
+]
 
 
 if not TYPE_CHECKING:

@@ -13,6 +13,7 @@ from offline_training.cycles.pool import make_pool
 from offline_training.cycles.profile import Profile, profile_of
 from offline_training.report.class_section import class_section
 from offline_training.report.driving_section import comparison_section, driving_section
+from offline_training.report.map_section import map_sections
 from offline_training.report.prediction_section import cycle_section, matrices_section, prediction_section
 from offline_training.report.sections import filled
 from offline_training.report.separation import CLEAR, Separation, in_words, separation
@@ -52,6 +53,7 @@ def render(training: Training, name: str, logs: Sequence[Path], compared: dict[s
     apart = {level: separation(clustering) for level, (clustering, _) in levels.items() if clustering.sizes.all()}
     with styled():
         sections = [
+            *map_sections(training),
             driving_section(training),
             comparison_section(pool.target, compared),
             *(

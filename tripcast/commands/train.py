@@ -1,21 +1,20 @@
 """Learns trip classes, snippet classes, the prediction model and the map of each route, from speed alone."""
 
 import argparse
-import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firmware_bridge.model_store import load_model, save_model
+from firmware_bridge.model_store import load_model
 from firmware_bridge.printable import printable
 from offline_training.settings import OPTION_TYPES, settings_from
-from predictor import model_file
 from predictor.calibration_id import same_id_other_classes
 from predictor.errors import InputError
 from predictor.model import Model
 from predictor.thresholds import Thresholds
 from tripcast.input_options import add_input_options, add_logs, input_options
-from tripcast.output_checks import check_outputs, may_be_a_log
+from tripcast.model_output import check_model_output, write_model
+from tripcast.output_checks import check_outputs
 from tripcast.terminal import is_standard_output, output_file, paragraph, summary_beside, table
 
 if TYPE_CHECKING:
@@ -69,11 +68,7 @@ def execute(args: argparse.Namespace) -> None:
     settings = settings_from(given, None if args.keep is None else load_model(args.keep))
     check_outputs([args.report], [args.keep])  # only the model may replace the kept one
     check_outputs([args.output, args.report], [*args.logs, *args.compare, args.dbc])
-    if is_standard_output(args.output) and sys.stdout.isatty():
-        raise InputError("a model is not text; give -o a file, or redirect standard output")
-    if args.output.suffix and args.output.suffix in {log.suffix for log in args.logs} and may_be_a_log(args.output):
-        # As after `train -o logs/*`.
-        raise InputError(f"{args.output}: this looks like one of the logs; give the model another name")
+    check_model_output(args.output, args.logs)
     if args.report:
         from offline_training.report import page
 
@@ -85,10 +80,7 @@ def execute(args: argparse.Namespace) -> None:
     if args.report:
         with output_file(args.report) as file:
             file.write(page.render(training, printable(args.output.stem), args.logs, compared))
-    if is_standard_output(args.output):
-        sys.stdout.buffer.write(model_file.pack(training.fit.model))
-    else:
-        save_model(training.fit.model, args.output)
+    write_model(training.fit.model, args.output)
     with summary_beside([args.output, args.report]):
         _summarise(training, args.output, args.report)
 
