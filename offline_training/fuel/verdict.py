@@ -14,7 +14,7 @@ NAMES = {
     Strategy.WITH_TARGET: "with the charge target",
     Strategy.OPTIMUM: "optimum",
 }
-TUNING_NOISE = 0.001  # tuning again with another seed moves a saving by up to this, which no interval by shift shows
+TUNING_NOISE = 0.002  # tuning again with another seed moves a saving by up to this, which no interval by shift shows
 
 
 def basis(calibration: Calibration) -> str:
@@ -51,8 +51,11 @@ def judged(subject: str, outcome: Outcome) -> str:
         too_few = f"under {MIN_SHIFTS_FOR_INTERVAL} scored shifts"
         return f"{subject} shows a saving of {saving:z.2%}, which cannot be told from zero with {too_few}."
     spread = f"95% interval {_interval(outcome)}"
-    if interval.low <= 0 <= interval.high or abs(saving) < TUNING_NOISE:
-        return f"{subject} saves nothing measurable: {saving:z.2%} ({spread}) cannot be told from zero."
+    nothing = f"{subject} saves nothing measurable: {saving:z.2%} ({spread}) cannot be told from zero"
+    if interval.low <= 0 <= interval.high:
+        return f"{nothing}."
+    if abs(saving) < TUNING_NOISE:
+        return f"{nothing}, as tuning with another seed can move it by {TUNING_NOISE:.1%}."
     if saving < 0:
         return f"{subject} costs fuel: its saving is {saving:z.2%} ({spread})."
     return f"{subject} saves {saving:z.2%} of the baseline's fuel ({spread})."

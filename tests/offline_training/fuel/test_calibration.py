@@ -111,7 +111,7 @@ def test_report_draws_each_run_and_keeps_a_name_as_text(calibrated, tmp_path):
     [
         (0.02, (0.01, 0.03), "saves 2.00%"),
         (0.02, (-0.01, 0.05), "cannot be told from zero"),
-        (0.0004, (0.0003, 0.0005), "cannot be told from zero"),
+        (0.0015, (0.001, 0.002), "cannot be told from zero, as tuning"),
         (-0.02, (-0.03, -0.01), "costs fuel"),
     ],
 )
