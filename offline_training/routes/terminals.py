@@ -52,16 +52,16 @@ def find_yards(times_s: Floats, most: int) -> list[Yard]:
     merit = (stood_s.clip(max=_LONG_LAYOVER_S) ** 2).sum(axis=0) / np.isfinite(times_s).sum(axis=0).clip(min=1)
     yards: list[Yard] = []
     best_wait_s = 1.0
-    while len(yards) < most and merit.max() >= 0:
+    while len(yards) < most and (merit.max() > 0 or not yards):
         centre = int(merit.argmax())
-        around_s = times_s.take(centre + reach, axis=1, mode="wrap")
-        passed = np.isfinite(around_s).all(axis=1)
+        passed = np.isfinite(times_s[:, centre])
+        around_s = np.nan_to_num(times_s[passed].take(centre + reach, axis=1, mode="wrap"))
         longest_s = stood_s[passed].take(centre + reach, axis=1, mode="wrap").max(axis=1)
         wait_s = float(longest_s.clip(max=_LONG_LAYOVER_S).mean())
         best_wait_s = max(best_wait_s, wait_s)
         if yards and not _is_terminal(longest_s, wait_s / best_wait_s, rank=len(yards)):
             break
-        yards.append(_yard(around_s[passed], centre - _YARD_REACH_CELLS))
+        yards.append(_yard(around_s, centre - _YARD_REACH_CELLS))
         merit[np.arange(centre - _LEAST_RUN_CELLS, centre + _LEAST_RUN_CELLS + 1) % cells] = -1
     return sorted(yards)
 
