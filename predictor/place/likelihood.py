@@ -45,16 +45,18 @@ class Likelihood:
     def __len__(self) -> int:
         return len(self.loop)
 
-    def of_strides(self, before: Ints, paces: Ints) -> Floats:
-        """The likelihood ratio (strides, slots) of ending in each slot. Both arguments are (strides, STRIDE_CELLS)."""
-        steps = np.zeros((len(paces), len(self)), np.int16)
+    def of_strides(self, before: Ints, paces: Ints, slots: slice) -> Floats:
+        """The likelihood ratio (strides, slots) of ending in each of these. The paces are (strides, STRIDE_CELLS)."""
+        count = slots.stop - slots.start
+        steps = np.zeros((len(paces), count), np.int16)
         for index in range(STRIDE_CELLS):
-            steps += self._table[before[:, index], paces[:, index], index + 1 : index + 1 + len(self)]
+            first = slots.start + index + 1
+            steps += self._table[before[:, index], paces[:, index], first : first + count]
         ratio: Floats = steps * np.float32(1 / _LOG_STEPS)
         np.exp(ratio, out=ratio)
         # Elsewhere, streets are much like the map's own: a stop and the pull away from it are one sign, and not ten.
-        elsewhere = _UNLIKE_STREETS + (1 - _UNLIKE_STREETS) * np.add.reduce(ratio, axis=1, keepdims=True) / len(self)
+        elsewhere = _UNLIKE_STREETS + (1 - _UNLIKE_STREETS) * np.add.reduce(ratio, axis=1, keepdims=True) / count
         ratio *= (1 - _ODD_STRIDES) / elsewhere
         ratio += _ODD_STRIDES
-        ratio *= self.is_cell
+        ratio *= self.is_cell[slots]
         return ratio

@@ -94,8 +94,15 @@ class PlaceFilter:
             return
         earlier, now = (np.reshape(known[first : first + whole], (-1, STRIDE_CELLS)) for first in (0, 1))
         for first in range(0, len(now), _BATCH):
-            for ratio in self._likelihood.of_strides(earlier[first : first + _BATCH], now[first : first + _BATCH]):
-                self._advance(ratio)
+            batch = earlier[first : first + _BATCH], now[first : first + _BATCH]
+            ratios: dict[int, Floats] = {}  # by the loop that the bus is on
+            for stride in range(len(batch[0])):
+                # Routes share streets. A located bus stays on its loop, even if another knows such a street better.
+                loop = self.state.fix.loop
+                slots = slice(0, len(self._likelihood)) if loop == NO_LOOP else self._likelihood.slots[loop]
+                if loop not in ratios:
+                    ratios[loop] = self._likelihood.of_strides(*batch, slots)
+                self._advance(ratios[loop][stride], slots)
                 self._settle(self._decide())
                 yield self.state.fix
 
@@ -127,16 +134,14 @@ class PlaceFilter:
         self._settle(Fix(loop, cell % cells, state.fix.scale))
         return state.fix
 
-    def _advance(self, ratio: Floats) -> None:
+    def _advance(self, ratio: Floats, slots: slice) -> None:
         state, likelihood = self.state, self._likelihood
-        # Routes share streets. A located bus stays on its loop, even if another knows such a street better.
-        slots = slice(None) if state.fix.loop == NO_LOOP else likelihood.slots[state.fix.loop]
         joining = state.elsewhere * self._joining()
         belief = np.correlate(state.belief.take(likelihood.slot_before[slots]), state.odometer.slips(), "same")
         belief += joining / self._cells
         if state.guesses:
             joining += self._join_as_guessed(belief)
-        belief *= ratio[slots]
+        belief *= ratio
         elsewhere = state.elsewhere - joining + _LEAVING * (1 - state.elsewhere)
         total = float(np.add.reduce(belief)) + elsewhere
         np.multiply(belief, 1 / total, out=state.belief[slots])
