@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import traceback
@@ -13,19 +14,16 @@ from tempfile import TemporaryFile
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 
 from firmware_bridge.speed.j1939_speed import ccvs_data
 from predictor.sampler import Readings, Sampler, Samples
 from predictor.thresholds import Thresholds
 from tripcast.cli import main
 
-# As on the command line. Beside a second worker, numpy's threads wait for each other more than they work.
-threadpool_limits(1)
-
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 TRIPCAST = [sys.executable, "-m", "tripcast"]
+_LONGEST_S = 300
 _FORKED_COMMANDS = {  # and what is worth loading once for each
     "train": ["offline_training.training", "sklearn.cluster", "sklearn.linear_model"],
     "replay": ["tripcast.commands.replay", "firmware_bridge.logs.recordings"],
@@ -48,7 +46,7 @@ def tripcast(*args, status=0, **options):
     if args and args[0] in _FORKED_COMMANDS and options.keys() <= {"cwd", "input"}:
         done = _forked(args, **options)
     else:
-        done = subprocess.run([*TRIPCAST, *args], capture_output=True, text=True, timeout=300, **options)
+        done = subprocess.run([*TRIPCAST, *args], capture_output=True, text=True, timeout=_LONGEST_S, **options)
     assert done.returncode == status, done.stderr
     return done
 
@@ -70,6 +68,8 @@ def _forked(args, cwd=".", input=""):
 
 def _be_the_command(args, cwd, streams):
     status = 1
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(_LONGEST_S)  # so that a hang fails, and leaves no process behind
     try:
         for number, stream in enumerate(streams):
             os.dup2(stream.fileno(), number)

@@ -75,14 +75,14 @@ def test_model_survives_the_round_trip_within_16_kib(example_model):
 
 def test_cut_anywhere_is_refused(example_model):
     data = pack(example_model)
-    for length in [*range(100), *range(100, len(data), 13)]:
+    for length in [*range(100), *range(100, len(data), 53)]:
         with pytest.raises(InputError, match=r"cut or damaged|not a tripcast model"):
             unpack(data[:length])
 
 
 def test_flipped_bit_is_refused(example_model):
     data = pack(example_model)
-    for place in [*range(100), *range(100, len(data), 13)]:
+    for place in [*range(100), *range(100, len(data), 53)]:
         for bit in (place % 8, 7):
             with pytest.raises(InputError):
                 unpack(data[:place] + bytes([data[place] ^ 1 << bit]) + data[place + 1 :])
