@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import daemon, inputs
+from tests.driving import MAPLESS
 from tests.support import DATA, ROOT
 
 BIN, HERE, OUT = Path(sys.executable).parent, Path(__file__).parent, inputs.FOLDER / "out"
@@ -112,11 +113,14 @@ def commands():
     rows, model = len(table.read_bytes().splitlines()) - 1, "--model example"
     show("`replay`", "one shift", f"{TRIPCAST} replay {shift}")
     show("`replay`", "525 h in one table", f"{TRIPCAST} replay {table}", rows)
+    show("`replay`", "the same, without a map", f"{TRIPCAST} replay {table} --model {MAPLESS}", rows)
+    show("`replay`", "the same, with four routes", f"{TRIPCAST} replay {table} --model {inputs.four_routes()}", rows)
     show("`replay`", "the same with ISO dates", f"{TRIPCAST} replay {inputs.long_table(dates=True)}", rows)
     show("`replay`", "the same with date and time apart", f"{TRIPCAST} replay {inputs.table_with_date_apart()}", rows)
     show("`replay`", "the same in 125 gzipped files", f"{TRIPCAST} replay {inputs.TEST}", rows)
     show("`replay --csv`", "525 h in one table", f"{TRIPCAST} replay {table} --csv -", rows)
     show("`replay --frames`", "525 h in one table", f"{TRIPCAST} replay {table} --frames -", rows)
+    show("`replay --trips`", "525 h in one table", f"{TRIPCAST} replay {table} --trips -", rows)
     show("`replay --plot`", "one shift", f"{TRIPCAST} replay {shift} --plot {OUT}/shift.png")
     show("`evaluate`", "one shift", f"{TRIPCAST} evaluate {shift} {model}")
     show("`evaluate`", "525 h in 125 gzipped files", f"{TRIPCAST} evaluate {inputs.TEST} {model}", rows)
@@ -124,12 +128,14 @@ def commands():
     for what, folder in (("route 72, 15 shifts", other), ("route 83, 1,090 h", inputs.TRAIN)):
         show("`train`", what, f"{TRIPCAST} train {folder} -o {OUT}/model")
         show("`train --no-map`", what, f"{TRIPCAST} train {folder} --no-map -o {OUT}/mapless")
+        show("`train --keep`", what, f"{TRIPCAST} train {folder} --keep {OUT}/model -o {OUT}/kept")
         show("pandas and scikit-learn script", what, f"{sys.executable} {HERE / 'plain_trainer.py'} {folder}")
         show("`train --report`", what, f"{TRIPCAST} train {folder} -o {OUT}/model --report {OUT}/report.html")
         show("`cycle`", what, f"{TRIPCAST} cycle {folder} --model {OUT}/model -o {OUT}/cycle.csv")
     powered, vehicle = DATA / "ztbus/with-power/route-83/train", DATA / "vehicles/supercapacitor.toml"
     calibrate = f"{TRIPCAST} calibrate {powered} {model} --vehicle {vehicle} -o {OUT}/calibrated"
     show("`calibrate`", "route 83, 65 shifts with power", calibrate)
+    show("`simulate --ecu-test -o`", "", f"{TRIPCAST} simulate --ecu-test -o -")
     show("`simulate -o`", "a synthetic shift", f"{TRIPCAST} simulate -o -")
     show("`simulate -o`", "525 h in one table", f"{TRIPCAST} simulate {table} -o -", rows)
     drive = "from firmware_bridge.bench.route_drive import example_shift as s; v = s(0); p = t.Predictor(m); "
@@ -137,6 +143,9 @@ def commands():
     show("API `feed`", "2 million speeds", api(drive + "[p.feed(v[:8000]) for _ in range(250)]"), 2_000_000)
     show("API `replay`", "one shift", api(f"list(t.replay('{shift}', m))"))
     show("API `replay`", "525 h in one table", api(f"sum(map(len, t.replay('{table}', m)))"), rows)
+    show("API `trips`", "one shift", api(f"t.trips('{shift}', m)"))
+    show("API `trips`", "525 h in one table", api(f"t.trips('{table}', m)"), rows)
+    show("API `evaluate`", "525 h in 125 gzipped files", api(f"t.evaluate('{inputs.TEST}', m)"), rows)
     show("API `train`", "route 72, 15 shifts", api(f"t.train('{other}')"))
     show("API `train`", "route 83, 1,090 h", api(f"t.train('{inputs.TRAIN}')"))
 
@@ -149,11 +158,14 @@ def fleet():
 
 def service():
     header("Daemon", "Measured")
-    for name, options in (("J1939", []), ("a DBC signal", ["--dbc", inputs.dbc(), "--signal", "Speed"])):
-        ready_s, peak = min(daemon.start_up(TRIPCAST, *options) for _ in range(3))
-        row(f"Start to ready, and peak resident memory, with {name}", f"{ready_s:.2f} s, {peak:.1f} MB")
+    model = inputs.four_routes() if inputs.TRAIN.exists() else "example"
+    python_can, by_dbc = ["--interface", "virtual", "--channel", "0"], ["--dbc", inputs.dbc(), "--signal", "Speed"]
+    for wiring, options in (("slcan", []), ("a python-can interface", python_can), ("slcan and a DBC", by_dbc)):
+        for name, path in (("no map", MAPLESS), ("a map", model)):
+            ready_s, peak = min(daemon.start_up(TRIPCAST, "--model", path, *options) for _ in range(2))
+            row(f"Start to ready, and peak memory: {wiring}, {name}", f"{ready_s:.2f} s, {peak:.1f} MB")
     for name, pause_s in (("back to back", 0), ("after 20 ms of sleep", 0.02)):
-        row(f"Tick {name}: median, 99th percentile", "{:.2f} ms, {:.2f} ms".format(*daemon.tick_ms(pause_s)))
+        row(f"Tick {name}: median, 99th percentile", "{:.2f} ms, {:.2f} ms".format(*daemon.tick_ms(model, pause_s)))
 
 
 def month():

@@ -38,9 +38,9 @@ def start_up(tripcast, *options):
     return ready_s, peak_kib * 1024 / 1e6
 
 
-def tick_ms(pause_s):
+def tick_ms(model, pause_s):
     """Each tick on the example route, with three senders, from frames in to frames out. A pause cools the caches."""
-    logic, times_s = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
+    logic, times_s = make_plan(Config(model=str(model), interface="virtual", channel="0")).logic, []
     gc.set_threshold(100_000)  # as the command line does
     for second, speed_kmh in enumerate(example_shift(5)[:3000]):
         raw = ccvs_data(speed_kmh)[1:3]

@@ -9,6 +9,8 @@ import can
 import numpy as np
 
 from firmware_bridge.bench.route_drive import example_shift
+from firmware_bridge.model_store import save_model
+from tests.route_scores import shifts_of, trained_on
 from tests.support import DATA, ROOT
 
 FOLDER = ROOT / "build" / "bench"
@@ -145,3 +147,12 @@ def ten_times_train():
                 (folder / f"{copy}-{shift.name}").write_bytes(gzip.compress(text.encode(), 3))
 
     return made("ten-times", write)
+
+
+def four_routes():
+    """A model of routes 83, 72, 33 and N4: 87 km of loop."""
+    path = FOLDER / "four-routes.msgpack"
+    if not path.exists():
+        others = shifts_of("other-routes/72", "other-routes/33", "other-routes/N4")
+        save_model(trained_on(shifts_of("route-83/train")[-20:] + others), path)
+    return path
