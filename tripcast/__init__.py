@@ -1,4 +1,4 @@
-"""Tells a hybrid bus's energy manager what kind of trip it is on.
+"""Tells a hybrid bus's energy manager where it is, what kind of trip it is on, and what charge to aim for.
 
 >>> import tripcast
 >>> predictor = tripcast.Predictor(tripcast.load_model("example"))

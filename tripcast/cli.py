@@ -15,17 +15,17 @@ from tripcast import process
 
 COMMANDS = {
     "demo": "run a synthetic shift through the whole pipeline",
-    "train": "learn a model from a route's logs",
+    "train": "learn a model, with a map of each route, from logs",
     "inspect": "show a model",
     "replay": "show what would have been published for a log",
     "evaluate": "score a model on logs, beside baselines",
     "cycle": "build a representative driving cycle",
     "calibrate": "tune an energy manager on logs, and simulate the fuel that it saves",
-    "run": "publish the trip class live on a CAN bus",
+    "run": "publish the class and the place live on a CAN bus",
     "status": "show what the running daemon is doing",
     "simulate": "play a drive as J1939 speed onto a bench bus, or into a file",
     "monitor": "decode the published frames live, and flag faults",
-    "dbc": "print the definition of the published frame",
+    "dbc": "print the definition of the published frames",
 }
 _EXTRAS = {
     "sklearn": "offline",
@@ -82,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     parser = _Parser(
         prog="tripcast",
-        description="Tells a hybrid bus's energy manager what kind of trip it is on.",
+        description="Tells a hybrid bus's energy manager its place, its kind of trip, and what charge to aim for.",
         epilog="example: tripcast demo",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the installed version and exit")

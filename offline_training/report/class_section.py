@@ -26,7 +26,7 @@ def class_section(level: str, clustering: Clustering, apart: Separation, colours
     return Section(
         f"{level.capitalize()} classes",
         [
-            f"k-means groups {len(clustering.labels):,} {level}s by {', '.join(map(words, features))}, each scaled "
+            f"The classes group {len(clustering.labels):,} {level}s by {', '.join(map(words, features))}, each scaled "
             f"from 0 to 1.{sampled} The first principal component of all 14 statistics loads most on "
             f"{', '.join(map(words, components.leading_features))}, which the option --features pca would use."
         ],
