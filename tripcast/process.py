@@ -11,13 +11,14 @@ from typing import NoReturn
 from firmware_bridge.printable import printable
 
 EXIT_BY_SIGNAL = 128  # plus its number, as the shell reports it
+_OPTIONAL_IN_PYTHON_CAN = ("asammdf", "ssl", "_hashlib")
 
 
 def set_up() -> None:
     # Our matrices are tiny: a pool of BLAS threads only costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports and logs make many objects that stay, and hardly any cycles
-    sys.meta_path.insert(0, _NoMf4InPythonCan())
+    sys.meta_path.insert(0, _LeanPythonCan())
     signal.signal(signal.SIGTERM, _unwind)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a letter of a file's name
@@ -38,13 +39,14 @@ class _PrintableFormatter(logging.Formatter):
         return printable(super().formatMessage(record))
 
 
-class _NoMf4InPythonCan:
-    """Wherever asammdf is installed, python-can loads it and pandas: 60 MB for an MF4 reader that we never use.
+class _LeanPythonCan:
+    """Importing python-can loads parts that it can do without, and that we never use through it.
 
-    This declines that one optional import. Any other import of asammdf goes through.
+    Wherever asammdf is installed, that and pandas take 60 MB. OpenSSL, by way of asyncio and hashlib, takes another 5.
+    These are declined only while python-can is being imported. Any other import of them goes through.
     """
 
     def find_spec(self, name: str, *_: object) -> None:
-        importer = sys.modules.get("can.io.mf4")
-        if name == "asammdf" and importer and not hasattr(importer, "MF4Reader"):
-            raise ModuleNotFoundError("python-can is loaded without MF4", name=name)
+        python_can = sys.modules.get("can")
+        if name in _OPTIONAL_IN_PYTHON_CAN and python_can and not hasattr(python_can, "ThreadSafeBus"):
+            raise ModuleNotFoundError(f"python-can is loaded without {name}", name=name)

@@ -1,6 +1,6 @@
 """Times every command and the Python API beside the alternatives, and prints the tables of docs/benchmarks.md.
 
-Name sections to run only those: logs, commands, fleet, daemon, month.
+Name sections to run only those: logs, commands, fleet, daemon, week.
 """
 
 import compileall
@@ -168,9 +168,9 @@ def service():
         row(f"Tick {name}: median, 99th percentile", "{:.2f} ms, {:.2f} ms".format(*daemon.tick_ms(model, pause_s)))
 
 
-def month():
-    first, *_, last = daemon.month_mb()
-    print(f"\nResident memory grew by {last - first:.2f} MB from the first day's end to the thirtieth's.")
+def week():
+    first, *_, last = daemon.week_mb()
+    print(f"\nResident memory grew by {last - first:.2f} MB from the first day's end to the seventh's.")
 
 
 if __name__ == "__main__":
@@ -178,6 +178,6 @@ if __name__ == "__main__":
     for package in ("tripcast", "offline_training", "firmware_bridge", "predictor"):
         compileall.compile_dir(ROOT / package, quiet=1)  # as an installed package is
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {time.strftime('%Y-%m-%d')}")
-    sections = {"logs": logs, "commands": commands, "fleet": fleet, "daemon": service, "month": month}
+    sections = {"logs": logs, "commands": commands, "fleet": fleet, "daemon": service, "week": week}
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -57,11 +57,11 @@ def resident_mb():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
-def month_mb():
-    """Resident MB after each of 30 days of 12 h of synthetic driving, tick by tick."""
+def week_mb():
+    """Resident MB after each of seven days of 12 h of synthetic driving, tick by tick."""
     logic, after_day = make_plan(Config(model="example", interface="virtual", channel="0")).logic, []
     payloads = cycle([ccvs_data(speed_kmh) for speed_kmh in example_shift(5)])
-    for day in range(30):
+    for day in range(7):
         for second in range(day * 86400, day * 86400 + 12 * 3600):
             logic.step([Frame(0x18FEF100, True, next(payloads), second)], [], second)
         after_day.append(resident_mb())

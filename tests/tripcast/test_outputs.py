@@ -93,6 +93,7 @@ def test_link_to_itself_gets_one_line_as_log_or_as_output(tmp_path, log):
         assert "symbolic links" in refusal("replay", *arguments)
 
 
-def test_python_can_loads_without_asammdf_which_stays_available():
-    code = "import sys, tripcast.process as p; p.set_up(); import can; print('pandas' in sys.modules); import asammdf"
+def test_python_can_loads_without_asammdf_and_openssl_which_stay_available():
+    loaded = "print(bool({'pandas', '_ssl', '_hashlib'} & set(sys.modules)))"
+    code = f"import sys, tripcast.process as p; p.set_up(); import can; {loaded}; import asammdf, ssl"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
