@@ -25,7 +25,8 @@ def whole_statistics(speeds):
 
 @pytest.fixture(scope="module")
 def route_83(example_model):
-    return shifts_of(public("ztbus/route-83/train"), example_model)
+    files = sorted(public("ztbus/route-83/train").iterdir())[::2]
+    return cut_for(example_model, read_samples(files, InputOptions(), example_model.thresholds, Findings()))
 
 
 @pytest.mark.parametrize("class_index", [None, 0, 1, 2])

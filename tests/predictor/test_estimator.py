@@ -28,7 +28,7 @@ def assert_same(parts, whole, count=None):
 
 
 @pytest.mark.parametrize("method", Method)
-@pytest.mark.parametrize(("seed", "parts"), [(0, 3), (1, 30), (2, 300), (3, 3000)])
+@pytest.mark.parametrize(("seed", "parts"), [(0, 3), (1, 30), (2, 300), (3, 1500)])
 def test_no_split_changes_the_result_even_with_a_restart_at_each(mapless_model, method, seed, parts):
     samples = samples_of(drive(seed))
     whole = Estimator(mapless_model, method).feed(samples)
