@@ -3,13 +3,13 @@ from contextlib import closing
 
 import pytest
 
-from firmware_bridge.bench.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
 from firmware_bridge.daemon import loop
 from firmware_bridge.model_store import load_model
 from tests.adapters import Pty
 from tests.daemon_bench import Bench
 from tests.driving import MAPLESS
 from tests.support import write_table
+from tests.synthetic import CONGESTED, FREE, NORMAL, synthetic_shift
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,10 @@
 import numpy as np
 
-from firmware_bridge.bench.synthetic import LAYOVER_S, NORMAL, synthetic_shift
 from offline_training.shifts import cut_shifts
 from offline_training.trip_lengths import layover_advice
 from predictor.thresholds import Thresholds
 from tests.support import samples_of
+from tests.synthetic import LAYOVER_S, NORMAL, synthetic_shift
 
 
 def advice(layovers_s):

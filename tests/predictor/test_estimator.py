@@ -4,12 +4,12 @@ import msgpack
 import numpy as np
 import pytest
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from predictor.estimator import NO_CLASS, Estimator, EstimatorState, Method, Status
 from predictor.formats.by_name import restored, stored
 from tests.driving import cruise
 from tests.predictor.reference import awkward_drive
 from tests.support import samples_of, split
+from tests.synthetic import synthetic_shift
 
 TRIP = [0, 5] + cruise(30, 200) + [5] + [0] * 130
 

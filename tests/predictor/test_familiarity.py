@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from firmware_bridge.bench.synthetic import NORMAL, synthetic_shift
 from predictor.estimator import Estimator, Status
 from predictor.familiarity import SETTLED_S, Familiar, Watch
 from predictor.statistics import Term
 from tests.driving import cruise
 from tests.support import samples_of
+from tests.synthetic import NORMAL, synthetic_shift
 
 CITY = np.trim_zeros(synthetic_shift(0, [NORMAL]), "b")
 

@@ -14,10 +14,10 @@ import pytest
 
 import tripcast
 from firmware_bridge.bench.route_drive import example_shift
-from firmware_bridge.bench.synthetic import synthetic_shift
 from tests.driving import MAPLESS
 from tests.support import ROOT, TRIPCAST, write_table
 from tests.support import tripcast as command
+from tests.synthetic import synthetic_shift
 from tripcast.cli import COMMANDS
 
 VEHICLE = ROOT / "vehicles/supercapacitor.toml"

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from firmware_bridge.bench.route_drive import example_shift
-from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.output.published_frame import encode
 from predictor.estimator import Estimator, Status
 from predictor.statistics import STATISTICS
 from tests.driving import MAPLESS
 from tests.support import refusal, samples_of, tripcast, write_table
+from tests.synthetic import synthetic_shift
 
 SPEEDS = [*synthetic_shift(0, trip_m=2000), *[math.nan] * 200, 0]
 

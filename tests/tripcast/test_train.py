@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 import pytest
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from tests.driving import MAPLESS
 from tests.support import public, refusal, tripcast, write_table
+from tests.synthetic import synthetic_shift
 
 
 def trained(folder, *args):

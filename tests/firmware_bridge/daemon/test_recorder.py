@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.daemon import recorder
 from firmware_bridge.daemon.logic import Tick
 from predictor.errors import InputError
 from tests.daemon_bench import MODEL
 from tests.support import samples_of, tripcast
+from tests.synthetic import synthetic_shift
 
 
 def rows(folder):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import tripcast
-from firmware_bridge.bench.synthetic import synthetic_shift
 from predictor.errors import InputError
 from tests.firmware_bridge.logs.reading import read, rows
 from tests.support import public, refusal
+from tests.synthetic import synthetic_shift
 
 
 def table(path, time_s, speed_kmh):

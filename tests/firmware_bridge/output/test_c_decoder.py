@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.model_store import load_model
 from firmware_bridge.output.published_frame import dbc_text, encode
 from predictor.estimator import Estimator, Status
 from tests.daemon_bench import FRAME, MODEL
 from tests.support import ROOT, samples_of, tripcast
+from tests.synthetic import synthetic_shift
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 

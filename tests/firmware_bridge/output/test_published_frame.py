@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from crccheck.crc import Crc8SaeJ1850
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from firmware_bridge.links.identifier import Identifier
 from firmware_bridge.output import dbc, text_lines
 from firmware_bridge.output.published_frame import Identifiers, dbc_text, encode, encode_places
 from predictor.estimator import Estimator, Status
 from tests.daemon_bench import ROUTE_FRAME, places_of, sealed
 from tests.support import samples_of
+from tests.synthetic import synthetic_shift
 
 
 def test_cantools_and_crccheck_read_back_every_estimate(example_model):

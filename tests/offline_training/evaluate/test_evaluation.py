@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from offline_training.evaluate.baselines import baseline_classes
 from offline_training.evaluate.evaluation import evaluate
 from offline_training.evaluate.scores import Score
@@ -17,6 +16,7 @@ from predictor.statistics import STATISTICS
 from tests.driving import MAPLESS
 from tests.predictor import reference
 from tests.support import public, refusal, samples_of, tripcast, write_table
+from tests.synthetic import synthetic_shift
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from firmware_bridge.bench.synthetic import synthetic_shift
 from offline_training.fuel.demand import road_load_kw
 from offline_training.fuel.duty import Duty
 from offline_training.fuel.vehicle import load_vehicle
 from tests.support import ROOT
+from tests.synthetic import synthetic_shift
 
 NAMES = ("supercapacitor", "small-battery", "large-battery", "plug-in")
 

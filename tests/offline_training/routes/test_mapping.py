@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from firmware_bridge.bench.route_drive import Stop, Street, route_shift
-from firmware_bridge.bench.synthetic import synthetic_shift
 from offline_training.routes.mapping import map_routes
 from offline_training.settings import Settings
 from offline_training.shifts import cut_shifts
@@ -14,6 +13,7 @@ from tests.driving import STREETS, made_up_model, made_up_shift, made_up_street,
 from tests.route_scores import scored, shifts_of
 from tests.route_scores import trained_on as trained_on_files
 from tests.support import public, samples_of, tripcast
+from tests.synthetic import synthetic_shift
 
 OTHER_STREETS = [made_up_street(3, 4000), made_up_street(4, 3300)]
 

@@ -1,4 +1,4 @@
-"""Synthetic shifts for the demo, the bench and tests. They resemble a city bus, and no real route."""
+"""Synthetic shifts that follow no route. They resemble a city bus."""
 
 import random
 from collections.abc import Iterator, Sequence
