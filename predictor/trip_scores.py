@@ -7,6 +7,7 @@ import numpy as np
 from predictor.arrays import Ints
 from predictor.cutter import Segment
 from predictor.estimator import NO_CLASS, Closed, Estimates, Status
+from predictor.spans import spans
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class TripScorer:
 
     def feed(self, estimates: Estimates) -> list[TripResult]:
         published = estimates.trip_class
-        (changes,) = (published[1:] != published[:-1]).nonzero()
-        starts = [0, *(changes + 1).tolist()] if len(published) else []
+        starts = [rows.start for rows in spans(published)] if len(published) else []
         for row in starts:
             if not self.state.runs or self.state.runs[-1][1] != published.item(row):
                 self.state.runs.append((int(estimates.samples.second[row]), int(published[row])))
